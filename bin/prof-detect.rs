@@ -1,0 +1,5 @@
+//! The `prof-detect` command.
+
+fn main() -> std::process::ExitCode {
+    profpipe::cli::main::<profpipe::cli::detect::Detect>()
+}

@@ -1,0 +1,5 @@
+//! The `prof-json` command.
+
+fn main() -> std::process::ExitCode {
+    profpipe::cli::main::<profpipe::cli::json::Json>()
+}

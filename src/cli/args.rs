@@ -1,0 +1,141 @@
+//! Flags that several commands share.
+
+use std::path::{Path, PathBuf};
+
+use clap::builder::PossibleValuesParser;
+
+use crate::encode::{Target, writable_encodings};
+use crate::error::{Error, Result};
+use crate::family::{Profile, WriteOptions};
+use crate::io::{Input, inputs};
+use crate::load::{self, LoadOptions};
+use crate::monitor::Monitor;
+
+/// What to read.
+#[derive(clap::Args)]
+pub struct Inputs {
+    /// Files, directories, pipes, or - for standard input, which is the default
+    #[arg(value_name = "INPUT")]
+    paths: Vec<PathBuf>,
+
+    /// Read more inputs from LIST, one a line
+    #[arg(short = 'f', long = "input-files", value_name = "LIST")]
+    lists: Vec<PathBuf>,
+
+    /// Use at most N threads [default: one a core]
+    #[arg(short, long, value_name = "N", default_value_t = 0, hide_default_value = true)]
+    pub(super) jobs: u16,
+}
+
+impl Inputs {
+    pub(super) fn is_only_stdin(&self) -> bool {
+        self.lists.is_empty() && self.paths.iter().all(|path| path.as_os_str() == "-")
+    }
+
+    /// All files to read, in order: plain arguments, `weighted` ones, then those of lists.
+    pub(super) fn resolve_weighted(
+        &self,
+        weighted: &[Input],
+        output: Option<&Path>,
+    ) -> Result<Vec<Input>> {
+        let mut all: Vec<Input> =
+            self.paths.iter().map(Input::new).chain(weighted.iter().cloned()).collect();
+        if all.is_empty() && self.lists.is_empty() {
+            all.push(Input::new("-"));
+        }
+        for list in &self.lists {
+            all.extend(inputs::read_list(&Input::new(list))?);
+        }
+        inputs::expand(all, output)
+    }
+
+    /// All files to read, for a command that has no use for weights.
+    pub(super) fn resolve(&self, output: Option<&Path>) -> Result<Vec<Input>> {
+        let all = self.resolve_weighted(&[], output)?;
+        match all.iter().find(|input| input.weight != 1) {
+            Some(input) => Err(Error::usage("only a merge takes weights")
+                .in_file(input)
+                .advise("give the list to prof-merge")),
+            None => Ok(all),
+        }
+    }
+
+    /// The one profile of a command that needs exactly one.
+    pub(super) fn one(
+        &self,
+        output: Option<&Path>,
+        monitor: &dyn Monitor,
+    ) -> Result<Box<dyn Profile>> {
+        Ok(load::one(&self.resolve(output)?, &LoadOptions::default(), monitor)?.profile)
+    }
+}
+
+/// What a bad input means.
+#[derive(clap::Args)]
+pub struct SkipBad {
+    /// Go on without bad inputs, if they are at most PERCENT of all and one good input is left
+    #[arg(long, value_name = "PERCENT", num_args = 0..=1, require_equals = true, default_missing_value = "100", value_parser = percent)]
+    skip_bad: Option<f64>,
+}
+
+impl SkipBad {
+    pub(super) fn load_options(&self) -> LoadOptions {
+        LoadOptions { skip_bad: self.skip_bad }
+    }
+}
+
+pub(super) fn percent(text: &str) -> Result<f64, String> {
+    let number = text.trim().trim_end_matches('%').parse().ok();
+    number
+        .filter(|number| (0.0..=100.0).contains(number))
+        .ok_or_else(|| "expected a percentage from 0 to 100".into())
+}
+
+/// Where to write.
+#[derive(clap::Args)]
+pub struct OutputPath {
+    /// Write to FILE, which is replaced only on success; - is standard output
+    #[arg(short, long = "output", value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl OutputPath {
+    pub(super) fn path(&self) -> Option<&Path> {
+        self.output.as_deref()
+    }
+}
+
+/// Where and how to write a profile.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Output")]
+pub struct Encode {
+    #[command(flatten)]
+    output: OutputPath,
+
+    /// The encoding [default: what FILE's name says, else the family's native one]
+    #[arg(long, value_name = "ENCODING", value_parser = PossibleValuesParser::new(writable_encodings()))]
+    format: Option<String>,
+
+    /// Leave out what the encoding cannot hold, instead of refusing
+    #[arg(long)]
+    lossy: bool,
+
+    /// Compress the sections of an extbinary profile
+    #[arg(long)]
+    compress: bool,
+
+    /// Store MD5 hashes instead of names in an extbinary profile
+    #[arg(long)]
+    use_md5: bool,
+}
+
+impl Encode {
+    pub(super) fn target(&self) -> Target {
+        let Encode { lossy, compress, use_md5, .. } = *self;
+        Target {
+            path: self.output.output.clone(),
+            format: self.format.clone(),
+            options: WriteOptions { lossy, compress, use_md5 },
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! `prof-encode`.
+
+use super::Command;
+use super::args::{self, Inputs};
+use crate::error::Result;
+use crate::monitor::Monitor;
+
+/// Write one profile as a file that compilers and LLVM's tools read
+#[derive(clap::Parser)]
+#[command(name = "prof-encode", version, after_help = EXAMPLES)]
+pub struct Encode {
+    #[command(flatten)]
+    inputs: Inputs,
+
+    #[command(flatten)]
+    encode: args::Encode,
+}
+
+const EXAMPLES: &str = "Examples:
+  prof-encode app.afdo --format text | less
+  prof-encode app.prof --compress -o app.afdo
+  prof-encode app.afdo --format gcov -o app.gcov";
+
+impl Command for Encode {
+    fn inputs(&self) -> &Inputs {
+        &self.inputs
+    }
+
+    fn run(&self, monitor: &dyn Monitor) -> Result<()> {
+        let target = self.encode.target();
+        target.write(monitor, || self.inputs.one(target.path.as_deref(), monitor))
+    }
+}

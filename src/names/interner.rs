@@ -1,0 +1,50 @@
+//! Giving each distinct name a small number.
+
+use std::hash::{BuildHasher, Hasher};
+
+use hashbrown::{DefaultHashBuilder, HashTable};
+
+use super::{NameId, NameList};
+
+/// Numbers names in the order first seen, keeping one copy of each.
+#[derive(Default)]
+pub struct Interner {
+    text: Vec<u8>,
+    spans: Vec<(usize, usize)>,
+    /// Part of each name's hash is kept, so that growing the table never reads the names.
+    table: HashTable<(u32, NameId)>,
+    /// Seeded at random, so that no input can be made to collide.
+    hasher: DefaultHashBuilder,
+}
+
+impl Interner {
+    /// The number of `name`.
+    #[inline]
+    pub fn intern(&mut self, name: &[u8]) -> NameId {
+        let mut hasher = self.hasher.build_hasher();
+        hasher.write(name);
+        let hash = hasher.finish() as u32;
+        let widen = |hash: u32| u64::from(hash) * 0x1_0000_0001;
+        let is_name = |&(other, id): &(u32, NameId)| other == hash && self.get(id) == name;
+        if let Some(&(_, id)) = self.table.find(widen(hash), is_name) {
+            return id;
+        }
+        let id = self.spans.len() as NameId;
+        self.spans.push((self.text.len(), self.text.len() + name.len()));
+        self.text.extend_from_slice(name);
+        self.table.insert_unique(widen(hash), (hash, id), |&(hash, _)| widen(hash));
+        id
+    }
+
+    /// The name that was given `id`.
+    #[inline]
+    pub fn get(&self, id: NameId) -> &[u8] {
+        let (start, end) = self.spans[id as usize];
+        &self.text[start..end]
+    }
+
+    /// The names, in the order of their numbers.
+    pub fn into_list(self) -> NameList {
+        NameList::new(self.text.into(), self.spans)
+    }
+}

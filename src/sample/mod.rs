@@ -1,0 +1,156 @@
+//! Sample profiles: AutoFDO and CSSPGO, for LLVM and GCC.
+//!
+//! A [`SampleProfile`] keeps each function in compact form, for a binary file in the mapped file
+//! itself. Every consumer unpacks one function at a time into a [`Tree`] of sorted [`Entry`]s.
+
+mod builder;
+mod consolidate;
+mod describe;
+mod entry;
+mod layout;
+mod merge;
+mod names;
+mod packed;
+mod profile;
+mod read;
+mod record;
+mod records;
+mod statistics;
+mod tree;
+mod write;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+pub use entry::{Entry, Kind, Location, MAX_INLINE_DEPTH};
+pub use names::Names;
+pub use profile::{SampleProfile, Traits};
+pub(crate) use read::gcov::is_gcov_profile;
+pub use records::{Frame, Function, MAX_CONTEXT_FRAMES, Records};
+use statistics::Statistics;
+pub use tree::Tree;
+
+use crate::error::Result;
+use crate::family::{
+    Assembler, Description, Encoding, Family, MergeOptions, Merger, Profile, Source, WriteOptions,
+};
+use crate::io::Sink;
+use crate::json::read::Located;
+use crate::monitor::Monitor;
+use crate::sheet::{Sheet, SummaryOptions};
+
+/// LLVM's text format.
+pub const TEXT: Encoding = Encoding::text("text", &["txt", "proftext"]);
+/// LLVM's first binary format, which has no room for flags or metadata.
+pub const BINARY: Encoding = Encoding::binary("binary");
+/// LLVM's extensible binary format.
+pub const EXTBINARY: Encoding =
+    Encoding::binary("extbinary").with_flags(&["--compress", "--use-md5"]);
+/// The binary format with hashed names that LLVM 17 removed.
+pub const COMPACT: Encoding = Encoding::binary("compact").read_only();
+/// GCC's AutoFDO format.
+pub const GCOV: Encoding = Encoding::binary("gcov");
+/// The JSON of `llvm-profdata show --sample --json`.
+pub const JSON: Encoding = Encoding::text("json", &["json"]);
+
+/// The family of sample profiles.
+pub struct Sample;
+
+impl Family for Sample {
+    fn name(&self) -> &'static str {
+        "sample"
+    }
+
+    fn encodings(&self) -> &'static [Encoding] {
+        &[EXTBINARY, BINARY, COMPACT, TEXT, JSON, GCOV]
+    }
+
+    fn recognise(&self, head: &[u8]) -> Option<Encoding> {
+        read::recognise(head)
+    }
+
+    fn describe(&self, source: &Source) -> Description {
+        describe::describe(source)
+    }
+
+    fn read(&self, source: &Source) -> Result<Box<dyn Profile>> {
+        Ok(Box::new(read::read(source)?))
+    }
+
+    fn assembler(
+        &self,
+        encoding: Encoding,
+        header: Located<'_>,
+        name: Arc<str>,
+    ) -> Result<Box<dyn Assembler>> {
+        Ok(Box::new(read::stream::StreamAssembler::new(encoding, header, name)?))
+    }
+
+    fn merger(&self, options: &MergeOptions) -> Box<dyn Merger> {
+        Box::new(merge::SampleMerger::new(options))
+    }
+}
+
+impl Profile for SampleProfile {
+    fn family(&self) -> &'static dyn Family {
+        &Sample
+    }
+
+    fn encoding(&self) -> Encoding {
+        self.encoding
+    }
+
+    fn native_encoding(&self) -> Encoding {
+        if self.encoding == GCOV { GCOV } else { EXTBINARY }
+    }
+
+    fn traits(&self) -> Vec<String> {
+        let mut words = self.traits.words();
+        words.extend(self.records.names.is_hashed.then(|| "md5".into()));
+        words.extend((!self.symbols.is_empty()).then(|| "symbols".into()));
+        words
+    }
+
+    fn check(&self) -> Result<()> {
+        self.records.gather(|(): &mut (), _, _| {}).map(drop)
+    }
+
+    fn audit(&self) -> Result<Vec<String>> {
+        let statistics = Statistics::of(self)?;
+        let summary =
+            self.stored_summary.as_ref().and_then(|stored| stored.disagreement(&statistics));
+        Ok(summary.into_iter().chain(self.findings.iter().cloned()).collect())
+    }
+
+    fn is_saturated(&self) -> bool {
+        self.records.saturated.load(Relaxed)
+    }
+
+    fn write_header(&self, out: &mut Vec<u8>) {
+        write::json::stream_header(self, out);
+    }
+
+    fn write_records(&self, out: Sink<'_>) -> Result<()> {
+        write::json::write(self, write::json::Style::Stream, out)
+    }
+
+    fn write_json(&self, compact: bool, out: Sink<'_>) -> Result<()> {
+        use write::json::Style::{Compact, Pretty};
+        write::json::write(self, if compact { Compact } else { Pretty }, out)
+    }
+
+    fn encode(
+        &self,
+        encoding: Encoding,
+        options: &WriteOptions,
+        monitor: &dyn Monitor,
+        out: Sink<'_>,
+    ) -> Result<()> {
+        write::write(self, encoding, options, monitor, out)
+    }
+
+    fn summarize(&self, options: &SummaryOptions, sheet: &mut Sheet) -> Result<()> {
+        Statistics::of(self)?.add_to(sheet, self, options);
+        Ok(())
+    }
+}

@@ -1,0 +1,138 @@
+//! Small pieces shared by everything that reads or writes text.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+/// `text` as it may be shown to a person: control characters are spelled out as `\u001b`.
+pub fn printable(text: &(impl AsRef<[u8]> + ?Sized)) -> Cow<'_, str> {
+    escape_controls(text.as_ref(), &[])
+}
+
+/// Like [`printable`], but the characters in `keep` pass.
+pub fn escape_controls<'a>(text: &'a [u8], keep: &[char]) -> Cow<'a, str> {
+    let text = String::from_utf8_lossy(text);
+    let is_escaped = |c: char| c.is_control() && !keep.contains(&c);
+    if !text.contains(is_escaped) {
+        return text;
+    }
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_escaped(c) {
+            let _ = write!(shown, "\\u{:04x}", u32::from(c));
+        } else {
+            shown.push(c);
+        }
+    }
+    Cow::Owned(shown)
+}
+
+/// The start of `text` in backquotes, for a message.
+pub fn quoted(text: &[u8]) -> String {
+    const SHOWN: usize = 200;
+    let more = if text.len() > SHOWN { "…" } else { "" };
+    format!("`{}{more}`", printable(&text[..text.len().min(SHOWN)]))
+}
+
+/// "1 file", "2 files".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The decimal number that `text` starts with, and the rest. `None` if it passes 2^64-1.
+#[inline]
+pub fn leading_decimal(text: &[u8]) -> Option<(u64, &[u8])> {
+    let mut value = 0u64;
+    let mut length = 0;
+    while let Some(digit) = text.get(length).map(|b| b.wrapping_sub(b'0')).filter(|d| *d < 10) {
+        value = value.checked_mul(10)?.checked_add(u64::from(digit))?;
+        length += 1;
+    }
+    (length > 0).then(|| (value, &text[length..]))
+}
+
+/// `text` as a decimal number, with no sign or spaces.
+#[inline]
+pub fn decimal(text: &[u8]) -> Option<u64> {
+    leading_decimal(text).and_then(|(value, rest)| rest.is_empty().then_some(value))
+}
+
+/// `text` as `0x` and hexadecimal digits.
+pub fn prefixed_hex(text: &[u8]) -> Option<u64> {
+    hex(text.strip_prefix(b"0x").or_else(|| text.strip_prefix(b"0X"))?)
+}
+
+/// `text` as bare hexadecimal digits.
+#[inline]
+pub fn hex(text: &[u8]) -> Option<u64> {
+    let add_digit = |value: u64, byte: &u8| {
+        Some(value.checked_mul(16)? | u64::from(char::from(*byte).to_digit(16)?))
+    };
+    text.iter().try_fold(0, add_digit).filter(|_| !text.is_empty())
+}
+
+/// Appending to an output buffer.
+pub trait Append {
+    /// Appends `bytes`.
+    fn put(&mut self, bytes: impl AsRef<[u8]>);
+    /// Appends `value` in decimal.
+    fn put_decimal(&mut self, value: impl Into<u64>);
+    /// Appends `value` as unsigned LEB128.
+    fn put_uleb(&mut self, value: impl Into<u64>);
+}
+
+impl Append for Vec<u8> {
+    #[inline(always)]
+    fn put(&mut self, bytes: impl AsRef<[u8]>) {
+        self.extend_from_slice(bytes.as_ref());
+    }
+
+    #[inline(always)]
+    fn put_decimal(&mut self, value: impl Into<u64>) {
+        match value.into() {
+            value @ 0..10 => self.push(b'0' + value as u8),
+            value => self.put(itoa::Buffer::new().format(value)),
+        }
+    }
+
+    #[inline(always)]
+    fn put_uleb(&mut self, value: impl Into<u64>) {
+        let mut value = value.into();
+        while value >= 0x80 {
+            self.push(value as u8 | 0x80);
+            value >>= 7;
+        }
+        self.push(value as u8);
+    }
+}
+
+/// The lines of `text` that are neither blank nor `#` comments, without trailing white space.
+pub fn content_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bstr::ByteSlice::lines(text)
+        .map(<[u8]>::trim_ascii_end)
+        .filter(|line| !matches!(line.trim_ascii_start().first(), None | Some(b'#')))
+}
+
+/// Where `part`, a slice of `whole`, starts in it.
+#[inline]
+pub fn offset_in(whole: &[u8], part: &[u8]) -> usize {
+    part.as_ptr().addr() - whole.as_ptr().addr()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn control_characters_are_spelled_out() {
+        assert_eq!(printable("a\x1b[2J\u{9b}é"), "a\\u001b[2J\\u009bé");
+    }
+
+    #[test]
+    fn numbers_past_64_bits_are_refused() {
+        assert_eq!(decimal(b"18446744073709551615"), Some(u64::MAX));
+        assert_eq!(decimal(b"18446744073709551616"), None);
+        assert_eq!(prefixed_hex(b"0xffffffffffffffff"), Some(u64::MAX));
+        assert_eq!(prefixed_hex(b"0x10000000000000000"), None);
+        assert_eq!(prefixed_hex(b"0x"), None);
+    }
+}
