@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::error::{Error, Result};
-use crate::family::{Description, Version};
+use crate::error::{Error, ErrorKind, Result};
+use crate::family::{Description, Profile, Session, Version, kind_of};
 use crate::io::Input;
 use crate::json::write;
 use crate::load::{Opened, read_source};
@@ -25,23 +25,21 @@ pub struct Detection {
     pub description: Description,
     /// Whether all of it was read and found sound.
     pub is_checked: bool,
-    /// What the file says about itself that is not true, though it can be read.
-    pub findings: Vec<String>,
-    /// Why it cannot be read.
+    /// What is wrong with it.
     pub error: Option<Error>,
 }
 
 /// Looks at the headers of `input`, and with `check` at all of it.
-pub fn detect(input: &Input, check: bool) -> Detection {
+pub fn detect(input: &Input, check: bool, session: &Session) -> Detection {
     let path = input.path.as_os_str().as_encoded_bytes().to_vec();
     let mut detection = Detection { path, ..Detection::default() };
-    detection.error = detection.examine(input, check).err();
+    detection.error = detection.examine(input, check, session).err();
     detection.is_checked = check && detection.error.is_none();
     detection
 }
 
 impl Detection {
-    fn examine(&mut self, input: &Input, check: bool) -> Result<()> {
+    fn examine(&mut self, input: &Input, check: bool, session: &Session) -> Result<()> {
         let name: Arc<str> = input.to_string().into();
         let content = input.open()?;
         self.compression = content.compression();
@@ -51,13 +49,21 @@ impl Detection {
                 (self.family, self.encoding) = (Some(family.name()), Some(source.encoding.name));
                 self.description = family.describe(&source);
                 if check {
-                    self.findings = read_source(family, &source)?.audit()?;
+                    let untruths = read_source(family, &source, session)?.audit()?;
+                    if !untruths.is_empty() {
+                        return Err(Error::new(ErrorKind::Damaged, untruths.join("; "))
+                            .about(kind_of(family, source.encoding))
+                            .in_file(name)
+                            .advise(
+                                "its counts can be read, and prof-encode writes a sound copy",
+                            ));
+                    }
                 }
             }
             Opened::Stream(reader) => {
                 self.encoding = Some(STREAM.name);
                 self.description.version = Some(Version::Number(stream::VERSION));
-                let mut note = |profile: &dyn crate::family::Profile| {
+                let mut note = |profile: &dyn Profile| {
                     if self.family.is_none() {
                         self.family = Some(profile.family().name());
                         self.description.traits = profile.traits();
@@ -76,11 +82,11 @@ impl Detection {
         Ok(())
     }
 
-    /// A line for people, and one more for each finding. Empty if the file is of no known kind.
+    /// A line for people. Empty if the file is of no known kind.
     pub fn to_text(&self) -> String {
         let Some(encoding) = self.encoding else { return String::new() };
         let path = printable(&self.path);
-        let Description { version, traits, readers } = &self.description;
+        let Description { version, traits, build_ids, readers } = &self.description;
         let mut line = format!("{path}: ");
         line.extend(self.family.map(|family| format!("{family} profile, ")));
         line += encoding;
@@ -89,15 +95,14 @@ impl Detection {
         if !traits.is_empty() {
             line += &format!(" ({})", printable(&traits.join(", ")));
         }
+        if !build_ids.is_empty() {
+            line += &format!("; build id {}", printable(&build_ids.join(", ")));
+        }
         if !readers.is_empty() {
             let readers: Vec<_> = readers.iter().map(ToString::to_string).collect();
             line += &format!("; read by {}", readers.join(", "));
         }
-        line += if self.is_checked && self.findings.is_empty() { "; ok\n" } else { "\n" };
-        line.extend(
-            self.findings.iter().map(|finding| format!("{path}: {}\n", printable(finding))),
-        );
-        line
+        line + if self.is_checked { "; ok\n" } else { "\n" }
     }
 
     /// A line of JSON.
@@ -108,10 +113,6 @@ impl Detection {
                 Some(value) => write::string(out, value.as_bytes()),
                 None => out.put("null"),
             }
-        }
-        fn strings(out: &mut Vec<u8>, key: &str, values: &[String]) {
-            write::member(out, key);
-            write::array(out, values, |out, value| write::string(out, value.as_bytes()));
         }
         let mut line = Vec::from(r#"{"path":"#);
         let out = &mut line;
@@ -124,7 +125,12 @@ impl Detection {
             None => optional(out, "version", None),
         }
         optional(out, "compression", self.compression);
-        strings(out, "traits", &self.description.traits);
+        write::member(out, "traits");
+        write::array(out, &self.description.traits, |out, word| {
+            write::string(out, word.as_bytes())
+        });
+        write::member(out, "build_ids");
+        write::array(out, &self.description.build_ids, |out, id| write::string(out, id.as_bytes()));
         write::member(out, "readers");
         write::array(out, &self.description.readers, |out, releases| {
             out.put(format!(r#"{{"tool":"{}""#, releases.tool));
@@ -132,9 +138,7 @@ impl Detection {
             optional(out, "newest", releases.newest.as_deref());
             out.push(b'}');
         });
-        if self.is_checked {
-            strings(out, "findings", &self.findings);
-        }
+        write::flag(out, "ok", self.is_checked);
         if let Some(error) = &self.error {
             optional(out, "error", error.to_string().lines().next());
         }

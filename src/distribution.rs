@@ -130,6 +130,34 @@ impl Distribution {
     }
 }
 
+/// How a summary that a file stores differs from its `counts`, if it does. `figures` has the names,
+/// the stored values and the true values of its single figures.
+pub fn stored_differences(
+    figures: (&[&str], &[u64], &[u64]),
+    cutoffs: &[Cutoff],
+    counts: &Distribution,
+) -> Option<String> {
+    let mut differences: Vec<String> = (figures.0.iter().zip(figures.1).zip(figures.2))
+        .filter(|((_, stored), computed)| stored != computed)
+        .map(|((name, stored), computed)| format!("{name} is {computed}, not {stored}"))
+        .collect();
+    let mut stored = cutoffs.to_vec();
+    stored.sort_by_key(|row| row.cutoff);
+    let computed =
+        counts.cutoffs(&stored.iter().map(|row| row.cutoff.min(MILLION)).collect::<Vec<_>>());
+    differences.extend(stored.iter().zip(&computed).find(|(a, b)| a != b).map(
+        |(stored, computed)| {
+            format!(
+                "cutoff {} takes {} counts down to {}, not {} down to {}",
+                stored.cutoff, computed.counts, computed.min_count, stored.counts, stored.min_count
+            )
+        },
+    ));
+    (!differences.is_empty()).then(|| {
+        format!("the stored summary disagrees with the counts: {}", differences.join(", "))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

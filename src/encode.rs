@@ -58,15 +58,19 @@ impl Target {
         }
     }
 
-    fn check_flags(&self, encoding: Encoding) -> Result<()> {
-        let Some(flag) = self.options.flags().find(|flag| !encoding.flags.contains(flag)) else {
+    fn check_flags(&self, encoding: Encoding, profile: &dyn Profile) -> Result<()> {
+        let encodings = profile.family().encodings();
+        let takers = |flag| encodings.iter().filter(move |known| known.flags.contains(&flag));
+        let applies = |flag| encoding.flags.contains(&flag) && takers(flag).next().is_some();
+        let Some(flag) = self.options.flags().find(|&flag| !applies(flag)) else {
             return Ok(());
         };
-        let all = FAMILIES.iter().flat_map(|family| family.encodings());
-        let takers: Vec<_> =
-            all.filter(|known| known.flags.contains(&flag)).map(|known| known.name).collect();
-        Err(Error::usage(format!("{flag} does not apply to the {} encoding", encoding.name))
-            .advise(format!("leave it out, or write --format {}", takers.join(" or "))))
+        let advice = takers(flag).fold("leave it out".to_string(), |advice, taker| {
+            format!("{advice}, or write --format {}", taker.name)
+        });
+        let family = profile.family().name();
+        Err(Error::usage(format!("{flag} does not apply to {encoding} of {family} profiles"))
+            .advise(advice))
     }
 
     /// Writes `profile` to `out`, in the encoding that this target asks for.
@@ -77,12 +81,12 @@ impl Target {
         out: Sink<'_>,
     ) -> Result<()> {
         let encoding = self.encoding_for(profile)?;
-        self.check_flags(encoding)?;
+        self.check_flags(encoding, profile)?;
         if encoding != STREAM {
             return profile.encode(encoding, &self.options, monitor, out);
         }
         let mut stream = StreamWriter::begin(out)?;
-        stream.profile(profile, None)?;
+        stream.profile(profile, None, &self.options)?;
         stream.end()
     }
 
@@ -95,12 +99,12 @@ impl Target {
         produce: impl FnOnce() -> Result<Box<dyn Profile>>,
     ) -> Result<()> {
         let (profile, output) = if self.asks_for(&STREAM) {
-            self.check_flags(STREAM)?;
             let mut output = Output::create(self.path.as_deref(), monitor)?;
             let mut stream = StreamWriter::begin(&mut output)?;
             let profile = produce()?;
             monitor.stage("writing", None);
-            stream.profile(&*profile, None)?;
+            self.check_flags(STREAM, &*profile)?;
+            stream.profile(&*profile, None, &self.options)?;
             stream.end()?;
             (profile, output)
         } else {

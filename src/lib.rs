@@ -18,17 +18,19 @@
 //! | operations on any family | [`detect`], [`merge`], [`summary`], [`encode`], [`load`] |
 //! | the record stream | [`stream`] |
 //! | the list of families | [`registry`] |
-//! | families | [`sample`] |
+//! | families | [`sample`], [`instr`] |
 //! | what a family provides | [`family`] |
 //! | shared vocabulary | [`sheet`], [`distribution`], [`json`], [`names`] |
 //! | bytes and threads | [`io`], [`text`], [`monitor`], [`error`] |
 
 pub mod cli;
+pub mod count;
 pub mod detect;
 pub mod distribution;
 pub mod encode;
 pub mod error;
 pub mod family;
+pub mod instr;
 pub mod io;
 pub mod json;
 pub mod load;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::family::{Family, Origin, Profile, Source, kind_of};
+use crate::family::{Family, Origin, Profile, ReadOptions, Session, Source, kind_of};
 use crate::io::{Content, Input, inputs, parallel};
 use crate::monitor::{Monitor, Quiet};
 use crate::text::counted;
@@ -16,6 +16,8 @@ use crate::{registry, stream};
 pub struct LoadOptions {
     /// Go on without bad inputs, as long as they are at most this percentage of all.
     pub skip_bad: Option<f64>,
+    /// How to read each file.
+    pub read: ReadOptions,
 }
 
 /// A profile, and where it came from.
@@ -60,9 +62,13 @@ impl Opened {
 }
 
 /// Reads a recognised file, naming it in any error.
-pub(crate) fn read_source(family: &dyn Family, source: &Source) -> Result<Box<dyn Profile>> {
+pub(crate) fn read_source(
+    family: &dyn Family,
+    source: &Source,
+    session: &Session,
+) -> Result<Box<dyn Profile>> {
     family
-        .read(source)
+        .read(source, session)
         .map_err(|error| error.about(kind_of(family, source.encoding)).in_file(&source.name))
 }
 
@@ -94,11 +100,12 @@ pub fn each(
     monitor: &dyn Monitor,
     mut consume: impl FnMut(Loaded) -> Result<()> + Send,
 ) -> Result<Tally> {
+    let session = Session::new(options.read.clone());
     let prepare = |input: &Input, name: &Arc<str>| match Opened::new(input.open()?, name)? {
         Opened::Empty => Ok(Prepared::Empty),
         Opened::Stream(reader) => Ok(Prepared::Stream(reader)),
         Opened::File(family, source) => {
-            let profile = read_source(family, &source)?;
+            let profile = read_source(family, &source, &session)?;
             // Only an input that may be skipped has to be sound before any of it is used.
             if options.skip_bad.is_some() {
                 profile.check()?;
@@ -268,7 +275,9 @@ pub fn from_bytes(bytes: Vec<u8>, name: &str) -> Result<Vec<Box<dyn Profile>>> {
         &name,
     )? {
         Opened::Empty => {}
-        Opened::File(family, source) => profiles.push(read_source(family, &source)?),
+        Opened::File(family, source) => {
+            profiles.push(read_source(family, &source, &Session::default())?)
+        }
         Opened::Stream(reader) => stream::read(reader, &name, |next| {
             profiles.push(next.profile);
             Ok(())

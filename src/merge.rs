@@ -28,9 +28,7 @@ impl<'a> Merge<'a> {
     /// Adds `profile`.
     pub fn add(&mut self, profile: Box<dyn Profile>, origin: &Origin) -> Result<()> {
         let family = profile.family();
-        let kind = || {
-            format!("is a {}", kind_of(family, profile.encoding())).replace("a instr", "an instr")
-        };
+        let kind = || format!("is of the kind {}", kind_of(family, profile.encoding()));
         let started = self.started.get_or_insert_with(|| Started {
             merger: family.merger(self.options),
             family: family.name(),

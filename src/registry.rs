@@ -4,7 +4,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::family::{Encoding, Family};
 
 /// Every family, in the order in which they are asked to recognise a file.
-pub static FAMILIES: &[&dyn Family] = &[&crate::sample::Sample];
+pub static FAMILIES: &[&dyn Family] = &[&crate::instr::Instr, &crate::sample::Sample];
 
 /// The family called `name`.
 pub fn family(name: &[u8]) -> Option<&'static dyn Family> {

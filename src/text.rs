@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use crate::error::Error;
+
 /// `text` as it may be shown to a person: control characters are spelled out as `\u001b`.
 pub fn printable(text: &(impl AsRef<[u8]> + ?Sized)) -> Cow<'_, str> {
     escape_controls(text.as_ref(), &[])
@@ -70,6 +72,11 @@ pub fn hex(text: &[u8]) -> Option<u64> {
     text.iter().try_fold(0, add_digit).filter(|_| !text.is_empty())
 }
 
+/// `bytes` as lower-case hexadecimal digits.
+pub fn hex_digits(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 /// Appending to an output buffer.
 pub trait Append {
     /// Appends `bytes`.
@@ -78,6 +85,8 @@ pub trait Append {
     fn put_decimal(&mut self, value: impl Into<u64>);
     /// Appends `value` as unsigned LEB128.
     fn put_uleb(&mut self, value: impl Into<u64>);
+    /// Appends each of `words` as 8 bytes, little endian.
+    fn put_words(&mut self, words: impl IntoIterator<Item = u64>);
 }
 
 impl Append for Vec<u8> {
@@ -103,6 +112,17 @@ impl Append for Vec<u8> {
         }
         self.push(value as u8);
     }
+
+    #[inline]
+    fn put_words(&mut self, words: impl IntoIterator<Item = u64>) {
+        self.extend(words.into_iter().flat_map(u64::to_le_bytes));
+    }
+}
+
+/// The error for text that is not `what` it should be.
+#[cold]
+pub fn unexpected(what: impl std::fmt::Display, found: &[u8]) -> Error {
+    Error::expected(format_args!("{what}, found {}", quoted(found)))
 }
 
 /// The lines of `text` that are neither blank nor `#` comments, without trailing white space.

@@ -10,6 +10,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+PROFDATA = "llvm-profdata-22"
+
 HEADING = (
     "| row | work | peer | profpipe | faster by | target | peer memory | our memory | share | target |\n"
     "|---|---|--:|--:|--:|--:|--:|--:|--:|--:|"
@@ -121,7 +123,6 @@ def median_seconds(bench: Bench, commands: list[str]) -> list[float]:
 
 
 def measure(bench: Bench, row: Row) -> Result:
-    row.prepare()
     megabytes = (peak_megabytes(bench, row.peer), peak_megabytes(bench, row.ours))
     theirs, ours = row.agreement or (row.peer, row.ours)
     if bench.digest(theirs) != bench.digest(ours):

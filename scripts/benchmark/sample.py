@@ -7,9 +7,8 @@ import random
 from collections.abc import Iterator
 from pathlib import Path
 
-from .harness import Bench, Row
+from .harness import PROFDATA, Bench, Row
 
-PROFDATA = "llvm-profdata-22"
 ANDROID = "corpus/sample/android"
 LIBART = f"{ANDROID}/libart_arm.2023-10-28.afdo"
 LIBLOG = f"{ANDROID}/liblog.2025-03-14.afdo"

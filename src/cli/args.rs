@@ -6,7 +6,7 @@ use clap::builder::PossibleValuesParser;
 
 use crate::encode::{Target, writable_encodings};
 use crate::error::{Error, Result};
-use crate::family::{Profile, WriteOptions};
+use crate::family::{Profile, ReadOptions, WriteOptions, llvm_major};
 use crate::io::{Input, inputs};
 use crate::load::{self, LoadOptions};
 use crate::monitor::Monitor;
@@ -25,9 +25,31 @@ pub struct Inputs {
     /// Use at most N threads [default: one a core]
     #[arg(short, long, value_name = "N", default_value_t = 0, hide_default_value = true)]
     pub(super) jobs: u16,
+
+    /// The debug information behind raw profiles built with -profile-correlate=debug-info; may repeat
+    #[arg(long, value_name = "FILE", help_heading = INSTR)]
+    debug_info: Vec<PathBuf>,
+
+    /// The unstripped binary behind raw profiles built with -profile-correlate=binary; may repeat
+    #[arg(long, value_name = "FILE", help_heading = INSTR)]
+    binary_file: Vec<PathBuf>,
+
+    /// Read the counts of an indexed profile and leave its MemProf section behind
+    #[arg(long, help_heading = INSTR)]
+    drop_memprof: bool,
 }
 
+const INSTR: &str = "Reading instrumentation profiles";
+
 impl Inputs {
+    pub(super) fn load_options(&self) -> LoadOptions {
+        let binaries = [&self.debug_info[..], &self.binary_file].concat();
+        LoadOptions {
+            skip_bad: None,
+            read: ReadOptions { binaries, drop_memprof: self.drop_memprof },
+        }
+    }
+
     pub(super) fn is_only_stdin(&self) -> bool {
         self.lists.is_empty() && self.paths.iter().all(|path| path.as_os_str() == "-")
     }
@@ -66,7 +88,7 @@ impl Inputs {
         output: Option<&Path>,
         monitor: &dyn Monitor,
     ) -> Result<Box<dyn Profile>> {
-        Ok(load::one(&self.resolve(output)?, &LoadOptions::default(), monitor)?.profile)
+        Ok(load::one(&self.resolve(output)?, &self.load_options(), monitor)?.profile)
     }
 }
 
@@ -79,8 +101,8 @@ pub struct SkipBad {
 }
 
 impl SkipBad {
-    pub(super) fn load_options(&self) -> LoadOptions {
-        LoadOptions { skip_bad: self.skip_bad }
+    pub(super) fn load_options(&self, inputs: &Inputs) -> LoadOptions {
+        LoadOptions { skip_bad: self.skip_bad, ..inputs.load_options() }
     }
 }
 
@@ -108,7 +130,7 @@ impl OutputPath {
 /// Where and how to write a profile.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
-pub struct Encode {
+pub struct Destination {
     #[command(flatten)]
     output: OutputPath,
 
@@ -127,15 +149,28 @@ pub struct Encode {
     /// Store MD5 hashes instead of names in an extbinary profile
     #[arg(long)]
     use_md5: bool,
+
+    /// Leave the functions that never ran out of an instrumentation profile
+    #[arg(long)]
+    sparse: bool,
+
+    /// Write an instrumentation profile for this LLVM release [default: $PROF_LLVM, else the one
+    /// behind the inputs]
+    #[arg(long, value_name = "MAJOR", value_parser = llvm_major)]
+    llvm: Option<u32>,
 }
 
-impl Encode {
-    pub(super) fn target(&self) -> Target {
-        let Encode { lossy, compress, use_md5, .. } = *self;
-        Target {
-            path: self.output.output.clone(),
-            format: self.format.clone(),
-            options: WriteOptions { lossy, compress, use_md5 },
-        }
+impl Destination {
+    pub(super) fn target(&self) -> Result<Target> {
+        let Destination { lossy, compress, use_md5, sparse, llvm, .. } = *self;
+        let options = WriteOptions {
+            lossy,
+            compress,
+            use_md5,
+            sparse,
+            llvm,
+            ..WriteOptions::from_environment()?
+        };
+        Ok(Target { path: self.output.output.clone(), format: self.format.clone(), options })
     }
 }

@@ -4,6 +4,7 @@ use super::Command;
 use super::args::{Inputs, OutputPath, SkipBad};
 use crate::encode::report_saturation;
 use crate::error::Result;
+use crate::family::WriteOptions;
 use crate::io::Output;
 use crate::load;
 use crate::monitor::Monitor;
@@ -36,9 +37,9 @@ impl Command for Decode {
         let mut output = Output::create(self.output.path(), monitor)?;
         let mut stream = StreamWriter::begin(&mut output)?;
         let (inputs, options) =
-            (self.inputs.resolve(self.output.path())?, self.skip_bad.load_options());
+            (self.inputs.resolve(self.output.path())?, self.skip_bad.load_options(&self.inputs));
         let tally = load::each(&inputs, &options, monitor, |next| {
-            stream.profile(&*next.profile, next.source.as_deref())?;
+            stream.profile(&*next.profile, next.source.as_deref(), &WriteOptions::default())?;
             report_saturation(&*next.profile, monitor);
             Ok(())
         })?;

@@ -6,6 +6,7 @@ use super::Command;
 use super::args::Inputs;
 use crate::detect::detect;
 use crate::error::{Error, ErrorKind, Result};
+use crate::family::Session;
 use crate::io::{Output, parallel};
 use crate::monitor::Monitor;
 use crate::text::counted;
@@ -37,12 +38,13 @@ impl Command for Detect {
 
     fn run(&self, monitor: &dyn Monitor) -> Result<()> {
         let inputs = self.inputs.resolve_weighted(&[], None)?;
+        let session = Session::new(self.inputs.load_options().read);
         let mut output = Output::create(None, monitor)?;
         let (mut bad, mut passed_over) = (Vec::new(), 0);
         monitor.stage("reading", Some(inputs.len() as u64));
         parallel::pipeline(
             inputs.iter(),
-            |(): &mut (), input| Ok((input, detect(input, self.check))),
+            |(): &mut (), input| Ok((input, detect(input, self.check, &session))),
             |(input, detection)| {
                 monitor.step();
                 match &detection.error {

@@ -1,7 +1,7 @@
 //! `prof-encode`.
 
 use super::Command;
-use super::args::{self, Inputs};
+use super::args::{Destination, Inputs};
 use crate::error::Result;
 use crate::monitor::Monitor;
 
@@ -13,7 +13,7 @@ pub struct Encode {
     inputs: Inputs,
 
     #[command(flatten)]
-    encode: args::Encode,
+    destination: Destination,
 }
 
 const EXAMPLES: &str = "Examples:
@@ -27,7 +27,7 @@ impl Command for Encode {
     }
 
     fn run(&self, monitor: &dyn Monitor) -> Result<()> {
-        let target = self.encode.target();
+        let target = self.destination.target()?;
         target.write(monitor, || self.inputs.one(target.path.as_deref(), monitor))
     }
 }

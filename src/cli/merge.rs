@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 
 use super::Command;
-use super::args::{Encode, Inputs, SkipBad};
+use super::args::{Destination, Inputs, SkipBad};
 use crate::error::{Error, Result};
 use crate::family::{MergeOptions, OnConflict};
 use crate::io::Input;
@@ -35,7 +35,7 @@ pub struct Merge {
     on_conflict: OnConflict,
 
     #[command(flatten)]
-    encode: Encode,
+    destination: Destination,
 }
 
 const EXAMPLES: &str = "Examples:
@@ -59,15 +59,15 @@ impl Command for Merge {
     }
 
     fn run(&self, monitor: &dyn Monitor) -> Result<()> {
-        let mut target = self.encode.target();
+        let mut target = self.destination.target()?;
         if target.path.is_none() {
             target.format.get_or_insert(STREAM.name.into());
         }
         target.write(monitor, || {
             let inputs =
                 self.inputs.resolve_weighted(&self.weighted_input, target.path.as_deref())?;
-            let options = MergeOptions { on_conflict: self.on_conflict };
-            merge(&inputs, &self.skip_bad.load_options(), &options, monitor)
+            let options = MergeOptions { on_conflict: self.on_conflict, ..MergeOptions::default() };
+            merge(&inputs, &self.skip_bad.load_options(&self.inputs), &options, monitor)
         })
     }
 }

@@ -108,6 +108,33 @@ impl<'a> Cursor<'a> {
         self.array(what).map(u64::from_le_bytes)
     }
 
+    /// The next `count` elements of `size` bytes each.
+    #[inline]
+    pub fn elements(&mut self, count: u64, size: u64, what: &str) -> Result<&'a [u8]> {
+        self.take(count.saturating_mul(size), what)
+    }
+
+    /// The next `count` little-endian `u64`s.
+    #[inline]
+    pub fn words(
+        &mut self,
+        count: u64,
+        what: &str,
+    ) -> Result<impl ExactSizeIterator<Item = u64> + use<'a>> {
+        Ok(self
+            .elements(count, 8, what)?
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&word| u64::from_le_bytes(word)))
+    }
+
+    /// Skips what fills `length` bytes up to a multiple of 8.
+    #[inline]
+    pub fn skip_padding(&mut self, length: u64) -> Result<()> {
+        self.take(length.wrapping_neg() % 8, "padding").map(drop)
+    }
+
     /// The bytes up to the next NUL, which is skipped.
     #[inline]
     pub fn c_string(&mut self, what: &str) -> Result<&'a [u8]> {

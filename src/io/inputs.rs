@@ -148,7 +148,8 @@ fn walk(directory: &Input, output: Option<&Metadata>, found: &mut Vec<Input>) ->
                 continue;
             }
         };
-        let is_output = |output| fs::metadata(entry.path()).is_ok_and(|m| os::is_same_file(&m, output));
+        let is_output =
+            |output| fs::metadata(entry.path()).is_ok_and(|m| os::is_same_file(&m, output));
         let is_unfinished = entry.file_name().as_encoded_bytes().ends_with_str(TEMPORARY_SUFFIX);
         if entry.file_type().is_file() && !is_unfinished && !output.is_some_and(is_output) {
             found.push(inside(entry.into_path()));

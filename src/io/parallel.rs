@@ -200,6 +200,34 @@ pub fn render<Item, State: Default + Send>(
     pipeline(items, fill, write).map(drop)
 }
 
+/// Renders the elements of a list by their index. `sizes` are about the bytes that each takes.
+pub fn render_each(
+    sizes: impl Iterator<Item = usize>,
+    out: Sink<'_>,
+    work: impl Fn(usize, &mut Vec<u8>) + Sync,
+) -> Result<()> {
+    render(batches(sizes, 256 << 10), out, |(): &mut (), batch, buffer| {
+        batch.for_each(|index| work(index, buffer));
+        Ok(())
+    })
+}
+
+/// Sorts `items`, on many threads if there are enough of them.
+pub fn sort<T: Ord + Send>(items: &mut [T]) {
+    const FEW: usize = 8 << 10;
+    if items.len() < FEW || jobs() == 1 {
+        return items.sort_unstable();
+    }
+    // The stable sort finds the sorted pieces and only merges them.
+    let pieces = items.chunks_mut(items.len().div_ceil(jobs()));
+    let sorted = gather(pieces, |(): &mut (), piece| {
+        piece.sort_unstable();
+        Ok(())
+    });
+    debug_assert!(sorted.is_ok());
+    items.sort();
+}
+
 /// Cuts a list with the given `sizes` into runs of about `target` each.
 pub fn batches(
     sizes: impl Iterator<Item = usize>,

@@ -87,6 +87,30 @@ pub fn member(out: &mut Vec<u8>, key: &str) {
     out.put("\":");
 }
 
+/// Appends a member that is an array, unless that would be empty.
+#[inline]
+pub fn list<T>(
+    out: &mut Vec<u8>,
+    key: &str,
+    elements: impl IntoIterator<Item = T>,
+    element: impl FnMut(&mut Vec<u8>, T),
+) {
+    let mut elements = elements.into_iter().peekable();
+    if elements.peek().is_some() {
+        member(out, key);
+        array(out, elements, element);
+    }
+}
+
+/// Appends a member that is a count, unless that is 0.
+#[inline]
+pub fn nonzero(out: &mut Vec<u8>, key: &str, value: u64) {
+    if value != 0 {
+        member(out, key);
+        count(out, value);
+    }
+}
+
 /// Appends the member `"key":true` if `is_set`.
 pub fn flag(out: &mut Vec<u8>, key: &str, is_set: bool) {
     if is_set {

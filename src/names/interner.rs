@@ -43,6 +43,16 @@ impl Interner {
         &self.text[start..end]
     }
 
+    /// How many names there are.
+    pub fn count(&self) -> usize {
+        self.spans.len()
+    }
+
+    /// Where the name that was given `id` starts in the [`NameList::text`] of the list.
+    pub fn start(&self, id: NameId) -> usize {
+        self.spans[id as usize].0
+    }
+
     /// The names, in the order of their numbers.
     pub fn into_list(self) -> NameList {
         NameList::new(self.text.into(), self.spans)

@@ -35,6 +35,11 @@ impl NameList {
         NameList { text: text.into(), spans }
     }
 
+    /// The buffer that holds the names.
+    pub fn text(&self) -> &Bytes {
+        &self.text
+    }
+
     /// How many names there are.
     pub fn len(&self) -> usize {
         self.spans.len()

@@ -13,8 +13,8 @@ pub(super) fn describe(source: &Source) -> Description {
     let number = source.bytes.cursor().at(9, "").and_then(|mut cursor| cursor.uleb("")).ok();
     let binary = |readers: Option<Releases>| Description {
         version: number.map(Version::Number),
-        traits: Vec::new(),
         readers: readers.into_iter().collect(),
+        ..Description::default()
     };
     match (source.encoding, number) {
         (TEXT, _) => text(&source.bytes),
@@ -52,7 +52,11 @@ fn text(text: &[u8]) -> Description {
     ]);
     let mut words = traits.words();
     words.extend(has_vtables.then(|| "vtables".into()));
-    Description { version: None, traits: words, readers: vec![Releases::llvm(oldest, None)] }
+    Description {
+        traits: words,
+        readers: vec![Releases::llvm(oldest, None)],
+        ..Description::default()
+    }
 }
 
 fn gcov(source: &Source) -> Description {
@@ -74,7 +78,7 @@ fn gcov(source: &Source) -> Description {
         Some(2) => (Some(Version::Number(2)), gcc(Some("12"), Some("15"))),
         other => (other.map(|number| Version::Number(number.into())), Vec::new()),
     };
-    Description { version, traits: Vec::new(), readers }
+    Description { version, readers, ..Description::default() }
 }
 
 fn extbinary(sections: &Sections, version: u64) -> Description {
@@ -93,6 +97,7 @@ fn extbinary(sections: &Sections, version: u64) -> Description {
         (has_vtables, "vtables"),
         (is_split, "split"),
         (is_compressed, "compressed"),
+        (!sections.lists(section::OFFSETS), "no_offset_table"),
     ];
     words.extend(more.into_iter().filter(|(is_set, _)| *is_set).map(|(_, word)| word.to_string()));
 
@@ -108,5 +113,10 @@ fn extbinary(sections: &Sections, version: u64) -> Description {
         (version > 103 || has(section::NAMES, flag::NAMES_EYTZINGER), 23),
     ]);
     let readers = vec![Releases::llvm(oldest, (has_metadata && is_old_layout).then_some(13))];
-    Description { version: Some(Version::Number(version)), traits: words, readers }
+    Description {
+        version: Some(Version::Number(version)),
+        traits: words,
+        readers,
+        build_ids: Vec::new(),
+    }
 }

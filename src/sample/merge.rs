@@ -3,7 +3,7 @@
 //! Inputs wait, still mapped, until they make a batch. The batch and the sum so far then give a
 //! new sum. Memory so follows the result, and a damaged input never leaves counts behind.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use super::consolidate::Rules;
@@ -17,9 +17,8 @@ use crate::family::{
     MergeOptions, Merger, OnConflict, Origin, Profile, conflict, downcast, shape_conflict,
 };
 use crate::io::parallel::lock;
-use crate::monitor::Monitor;
+use crate::monitor::{Dropped, Monitor};
 use crate::names::Interner;
-use crate::text::counted;
 
 /// A batch holds at least this much, and at least as much as the sum, so that time stays linear.
 const BATCH_BYTES: usize = 64 << 20;
@@ -39,7 +38,7 @@ pub(super) struct SampleMerger {
     /// The waiting inputs, with their places in `origins`.
     batch: Vec<(usize, Records)>,
     batch_bytes: usize,
-    clashing_functions: Mutex<BTreeSet<String>>,
+    clashing_functions: Mutex<BTreeMap<Vec<u8>, Dropped>>,
 }
 
 impl SampleMerger {
@@ -110,12 +109,7 @@ impl Merger for SampleMerger {
     fn finish(mut self: Box<Self>, monitor: &dyn Monitor) -> Result<Box<dyn Profile>> {
         self.add_batch(true)?;
         let clashing = std::mem::take(&mut *lock(&self.clashing_functions));
-        if let Some(example) = clashing.first() {
-            let functions = counted(clashing.len(), "function");
-            monitor.warn(&format!(
-                "kept only the first checksum's counts for {functions}, such as {example}"
-            ));
-        }
+        monitor.dropped(&clashing.into_values().collect::<Vec<_>>());
         let records = self.sum.unwrap_or_default();
         let mut traits = self.traits;
         traits.hashes_unique_suffixes = records.names.is_hashed && self.has_unique_suffixes;
@@ -168,9 +162,13 @@ impl Rules for Batch<'_> {
     }
 
     fn clash(&self, records: &Records, copy: &Function, clash: &Clash) -> Result<()> {
-        let function = records.clashing_name(copy, clash);
         if self.merger.on_conflict == OnConflict::First {
-            lock(&self.merger.clashing_functions).insert(function);
+            let name = if clash.node.is(Kind::Root) { copy.name } else { clash.node.name() };
+            let function = records.names.get(name).to_vec();
+            let origin = self.store_origins[copy.store as usize].unwrap_or_default();
+            let file = self.merger.origins[origin].name.clone();
+            let dropped = Dropped { function: function.clone(), difference: "checksum", file };
+            lock(&self.merger.clashing_functions).entry(function).or_insert(dropped);
             return Ok(());
         }
         let [first, second] = clash.sides.map(|(checksum, origin)| {
@@ -178,7 +176,7 @@ impl Rules for Batch<'_> {
                 .map_or("an earlier input", |origin| &self.merger.origins[origin as usize].name);
             (file, format!("checksum {checksum}"))
         });
-        Err(shape_conflict(&function, first, second))
+        Err(shape_conflict(&records.clashing_name(copy, clash), first, second))
     }
 
     fn finish(&self, tree: &mut Tree) {

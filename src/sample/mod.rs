@@ -32,7 +32,8 @@ pub use tree::Tree;
 
 use crate::error::Result;
 use crate::family::{
-    Assembler, Description, Encoding, Family, MergeOptions, Merger, Profile, Source, WriteOptions,
+    Assembler, Description, Encoding, Family, MergeOptions, Merger, Profile, Session, Source,
+    WriteOptions,
 };
 use crate::io::Sink;
 use crate::json::read::Located;
@@ -73,7 +74,7 @@ impl Family for Sample {
         describe::describe(source)
     }
 
-    fn read(&self, source: &Source) -> Result<Box<dyn Profile>> {
+    fn read(&self, source: &Source, _: &Session) -> Result<Box<dyn Profile>> {
         Ok(Box::new(read::read(source)?))
     }
 
@@ -126,8 +127,9 @@ impl Profile for SampleProfile {
         self.records.saturated.load(Relaxed)
     }
 
-    fn write_header(&self, out: &mut Vec<u8>) {
+    fn write_header(&self, _: &WriteOptions, out: &mut Vec<u8>) -> Result<()> {
         write::json::stream_header(self, out);
+        Ok(())
     }
 
     fn write_records(&self, out: Sink<'_>) -> Result<()> {

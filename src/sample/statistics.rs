@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::entry::{COPIED_TO_BASE, Kind};
 use super::profile::SampleProfile;
 use super::tree::Tree;
-use crate::distribution::{Cutoff, Distribution, Histogram, MILLION};
+use crate::distribution::{Cutoff, Distribution, Histogram, stored_differences};
 use crate::error::Result;
 use crate::io::Cursor;
 use crate::names::NameId;
@@ -124,27 +124,7 @@ impl StoredSummary {
 
     /// How this summary differs from the true one, if it does.
     pub fn disagreement(&self, statistics: &Statistics) -> Option<String> {
-        let mut stored = self.cutoffs.clone();
-        stored.sort_by_key(|row| row.cutoff);
-        let computed = statistics
-            .to_stored(&stored.iter().map(|row| row.cutoff.min(MILLION)).collect::<Vec<_>>());
-        let figures = FIGURES.iter().zip(self.figures).zip(computed.figures);
-        let mut differences: Vec<String> = figures
-            .filter(|((_, stored), computed)| stored != computed)
-            .map(|((name, stored), computed)| format!("{name} is {computed}, not {stored}"))
-            .collect();
-        if let Some((stored, computed)) = stored.iter().zip(&computed.cutoffs).find(|(a, b)| a != b)
-        {
-            differences.push(format!(
-                "cutoff {} takes {} lines down to {}, not {} down to {}",
-                stored.cutoff, computed.counts, computed.min_count, stored.counts, stored.min_count
-            ));
-        }
-        (!differences.is_empty()).then(|| {
-            format!(
-                "the stored summary disagrees with the counts: {}; prof-encode writes a true one",
-                differences.join(", ")
-            )
-        })
+        let figures = (&FIGURES[..], &self.figures[..], &statistics.to_stored(&[]).figures[..]);
+        stored_differences(figures, &self.cutoffs, &statistics.lines)
     }
 }

@@ -20,7 +20,8 @@ use crate::family::Encoding;
 pub const VERSION: u64 = 1;
 
 /// The stream as an encoding of any family.
-pub const STREAM: Encoding = Encoding::text("stream", &["jsonl"]);
+pub const STREAM: Encoding =
+    Encoding::text("stream", &["jsonl"]).with_flags(&["--sparse", "--llvm"]);
 
 const BEGIN: &str = r#"{"type":"begin""#;
 

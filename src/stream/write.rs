@@ -2,7 +2,7 @@
 
 use super::{BEGIN, VERSION};
 use crate::error::Result;
-use crate::family::Profile;
+use crate::family::{Profile, WriteOptions};
 use crate::io::Sink;
 use crate::json::write;
 use crate::text::Append;
@@ -21,7 +21,12 @@ impl<'a> StreamWriter<'a> {
     }
 
     /// Writes a profile. `source` is the file it came from; a merged profile has none.
-    pub fn profile(&mut self, profile: &dyn Profile, source: Option<&[u8]>) -> Result<()> {
+    pub fn profile(
+        &mut self,
+        profile: &dyn Profile,
+        source: Option<&[u8]>,
+        options: &WriteOptions,
+    ) -> Result<()> {
         let (family, encoding) = (profile.family().name(), profile.encoding().name);
         let mut record =
             format!(r#"{{"type":"profile","family":"{family}","encoding":"{encoding}""#)
@@ -30,7 +35,7 @@ impl<'a> StreamWriter<'a> {
             write::member(&mut record, "source");
             write::name(&mut record, source);
         }
-        profile.write_header(&mut record);
+        profile.write_header(options, &mut record)?;
         record.put("}\n");
         self.out.write_all(&record)?;
         profile.write_records(self.out)

@@ -54,7 +54,7 @@ pub(super) fn read(file: &Bytes, provenance: &Provenance) -> Result<SampleProfil
             Some(index) => index,
             None => index::by_walking(&store, &keys, has_vtables)?,
         };
-        if !is_indexed_otherwise && !agrees(&index, &table) {
+        if sections.lists(section::OFFSETS) && !is_indexed_otherwise && !agrees(&index, &table) {
             findings = vec![WRONG_OFFSETS.to_string()];
         }
         let store_number = records.stores.len() as u32;
@@ -72,8 +72,8 @@ pub(super) fn read(file: &Bytes, provenance: &Provenance) -> Result<SampleProfil
     Ok(SampleProfile { stored_summary: summary, findings, ..profile })
 }
 
-const WRONG_OFFSETS: &str = "the offset table disagrees with the records, so a compiler would miss functions; \
-    prof-encode writes a true one";
+const WRONG_OFFSETS: &str =
+    "the offset table disagrees with the records, so a compiler would miss functions";
 
 fn agrees(index: &Index, table: &[(usize, usize)]) -> bool {
     index.iter().map(|(key, function)| (function.bytes.start, *key)).eq(table.iter().copied())

@@ -1,9 +1,7 @@
 //! Reading LLVM's text format.
 
-use std::fmt::Display;
-
 use super::context::{self, leading_location};
-use crate::error::{Error, Place, Result};
+use crate::error::{Place, Result};
 use crate::io::Bytes;
 use crate::io::parallel::{self, Pool};
 use crate::names::NameId;
@@ -13,7 +11,7 @@ use crate::sample::entry::{Entry, Kind, Location, MAX_DEPTH};
 use crate::sample::profile::SampleProfile;
 use crate::sample::record::{MAX_LINE, too_deep};
 use crate::sample::records::{Frame, Provenance};
-use crate::text::{content_lines, decimal, leading_decimal, offset_in, quoted};
+use crate::text::{content_lines, decimal, leading_decimal, offset_in, unexpected};
 
 const CHUNK_BYTES: usize = 1 << 20;
 
@@ -88,11 +86,6 @@ pub(in crate::sample) fn first_target(list: &[u8]) -> Option<(&[u8], u64, &[u8])
     })
 }
 
-#[cold]
-fn expected(what: impl Display, found: &[u8]) -> Error {
-    Error::expected(format_args!("{what}, found {}", quoted(found)))
-}
-
 #[derive(Default)]
 struct Parser {
     builder: Builder,
@@ -119,11 +112,11 @@ impl Parser {
             None | Some(b'#') => return Ok(()),
             Some(b'\t') if rest.trim_ascii_start().starts_with(b"#") => return Ok(()),
             Some(b'\t') => {
-                return Err(expected("one space for each level of indentation, not tabs", line));
+                return Err(unexpected("one space for each level of indentation, not tabs", line));
             }
             _ if indent == 0 => return self.function(line),
             _ if self.open.is_empty() => {
-                return Err(expected("a function header in the first column", line));
+                return Err(unexpected("a function header in the first column", line));
             }
             _ => self.close_nodes(indent),
         }
@@ -133,7 +126,7 @@ impl Parser {
         };
         let has_discriminator = || rest[..rest.len() - value.len()].contains(&b'.');
         if location.line > MAX_LINE && !has_discriminator() {
-            return Err(expected(format_args!("a line offset up to {MAX_LINE}"), rest));
+            return Err(unexpected(format_args!("a line offset up to {MAX_LINE}"), rest));
         }
         let value = value.trim_ascii_start();
         if let Some((count, targets @ ([] | [b' ', ..]))) = leading_decimal(value) {
@@ -144,7 +137,7 @@ impl Parser {
             return self.targets(vtables, Kind::Vtable, location);
         }
         let (name, total) = name_and_count(value).ok_or_else(|| {
-            expected("a count from 0 to 2^64-1, or an inlined function's NAME:TOTAL", value)
+            unexpected("a count from 0 to 2^64-1, or an inlined function's NAME:TOTAL", value)
         })?;
         if depth >= MAX_DEPTH {
             return Err(too_deep());
@@ -160,7 +153,7 @@ impl Parser {
         while !list.is_empty() {
             list = list.trim_ascii_start();
             let (name, count, rest) =
-                first_target(list).ok_or_else(|| expected("a target's NAME:COUNT", list))?;
+                first_target(list).ok_or_else(|| unexpected("a target's NAME:COUNT", list))?;
             let name = self.builder.names.intern(name);
             self.builder.entries.push(Entry::new(
                 self.open.len() as u16,
@@ -183,20 +176,20 @@ impl Parser {
         } else if line == b"!Flat" {
             return Ok(());
         } else if line.starts_with(b"!") {
-            return Err(expected("!CFGChecksum, !Attributes or !Flat", line));
+            return Err(unexpected("!CFGChecksum, !Attributes or !Flat", line));
         } else {
-            return Err(expected("LINE[.DISCRIMINATOR] and a colon", line));
+            return Err(unexpected("LINE[.DISCRIMINATOR] and a colon", line));
         };
         let number = decimal(value.trim_ascii_start()).filter(|&number| number <= most);
         *field =
-            number.ok_or_else(|| expected(format_args!("a number from 0 to {most}"), value))?;
+            number.ok_or_else(|| unexpected(format_args!("a number from 0 to {most}"), value))?;
         Ok(())
     }
 
     fn function(&mut self, line: &[u8]) -> Result<()> {
         self.close_function();
         let (key, total, head) =
-            header(line).ok_or_else(|| expected("a function header NAME:TOTAL:HEAD", line))?;
+            header(line).ok_or_else(|| unexpected("a function header NAME:TOTAL:HEAD", line))?;
         // Files that were saved with a byte order mark and then concatenated have one in the middle.
         let key = key.strip_prefix("\u{feff}".as_bytes()).unwrap_or(key);
         let names = &mut self.builder.names;

@@ -3,7 +3,7 @@
 //! All sections are made before the first byte goes out, so the output need not be seekable.
 
 use super::binary::{self, BATCH_BYTES, Encoder, put_list, put_location};
-use super::survey::{Survey, unwritable_name};
+use super::survey::Survey;
 use super::walk::{self, Walk};
 use crate::distribution::LLVM_CUTOFFS;
 use crate::error::Result;
@@ -173,7 +173,7 @@ impl Writer<'_> {
     fn symbols(&self) -> Result<Section> {
         let symbols = self.profile.symbols.iter();
         if let Some(symbol) = symbols.clone().find(|symbol| memchr::memchr(0, symbol).is_some()) {
-            return Err(unwritable_name(symbol, EXTBINARY));
+            return Err(EXTBINARY.refuse_name(symbol));
         }
         let mut bytes = Vec::new();
         binary::put_strings(symbols, &mut bytes);

@@ -103,13 +103,5 @@ fn warn_of_omissions(
             "the metadata of inlinees inside contexts",
         ),
     ];
-    let omitted: Vec<_> =
-        omissions.into_iter().filter(|omission| omission.0).map(|omission| omission.1).collect();
-    if !omitted.is_empty() {
-        monitor.warn(&format!(
-            "the {} encoding has no place for {}",
-            encoding.name,
-            omitted.join(", ")
-        ));
-    }
+    encoding.warn_of_omissions(&omissions, monitor);
 }

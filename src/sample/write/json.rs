@@ -21,10 +21,7 @@ pub(in crate::sample) enum Style {
 pub(in crate::sample) fn stream_header(profile: &SampleProfile, out: &mut Vec<u8>) {
     profile.traits.words().iter().for_each(|key| write::flag(out, key, true));
     write::flag(out, "md5", profile.records.names.is_hashed);
-    if !profile.symbols.is_empty() {
-        write::member(out, "symbols");
-        write::array(out, profile.symbols.iter(), write::name);
-    }
+    write::list(out, "symbols", profile.symbols.iter(), write::name);
 }
 
 pub(in crate::sample) fn write(profile: &SampleProfile, style: Style, out: Sink<'_>) -> Result<()> {

@@ -2,13 +2,12 @@
 //!
 //! The pass also finds any damage, so that a writer never fails halfway because of its input.
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::family::Encoding;
 use crate::names::NameId;
 use crate::sample::entry::{Entry, Kind};
 use crate::sample::names::Names;
 use crate::sample::records::{Function, Records};
-use crate::text::quoted;
 
 /// The ways in which a name can be used, as bits.
 pub(super) mod role {
@@ -92,14 +91,8 @@ impl Survey {
         fits: impl Fn(&[u8], u16) -> bool,
     ) -> Result<()> {
         match self.used(names).find(|&(name, roles)| !fits(name, roles)) {
-            Some((name, _)) => Err(unwritable_name(name, encoding)),
+            Some((name, _)) => Err(encoding.refuse_name(name)),
             None => Ok(()),
         }
     }
-}
-
-pub(super) fn unwritable_name(name: &[u8], encoding: Encoding) -> Error {
-    let message = format!("the {} encoding cannot hold the name {}", encoding.name, quoted(name));
-    Error::new(ErrorKind::CannotHold, message)
-        .advise("write another encoding, or change the name in the record stream")
 }

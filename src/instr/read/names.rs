@@ -1,0 +1,147 @@
+//! Names sections: chunks of names, most of them compressed.
+//!
+//! A chunk holds one compilation unit, so the binaries of a workspace have many in common. Each is
+//! inflated and hashed once for as long as some layout uses it.
+
+use std::hash::BuildHasher;
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+
+use hashbrown::{DefaultHashBuilder, HashMap};
+
+use crate::error::Result;
+use crate::instr::part::NameSpan;
+use crate::io::parallel::{self, lock};
+use crate::io::{Bytes, Cursor, zlib};
+use crate::names::{NameList, name_hash};
+use crate::text::offset_in;
+
+const SEPARATOR: u8 = 1;
+
+/// A chunk as it is stored.
+#[derive(Clone, Copy)]
+struct Packed<'a> {
+    /// With its two lengths.
+    whole: &'a [u8],
+    payload: Cursor<'a>,
+    /// `None` if the payload is plain.
+    inflated_size: Option<u64>,
+}
+
+impl Packed<'_> {
+    fn text(self) -> Result<Bytes> {
+        match self.inflated_size {
+            Some(size) => zlib::inflate(self.payload, size),
+            None => Ok(self.payload.rest().to_vec().into()),
+        }
+    }
+}
+
+fn split(mut section: Cursor<'_>) -> Result<Vec<Packed<'_>>> {
+    let mut chunks = Vec::new();
+    loop {
+        let zeros = section.rest().iter().take_while(|&&byte| byte == 0).count();
+        section.take(zeros as u64, "padding")?;
+        if section.is_at_end() {
+            return Ok(chunks);
+        }
+        let start = section.rest();
+        let size = section.uleb("the length of a chunk of names")?;
+        let packed_size = section.uleb("the compressed length of a chunk of names")?;
+        let payload =
+            section.split(if packed_size == 0 { size } else { packed_size }, "a chunk of names")?;
+        let whole = &start[..start.len() - section.rest().len()];
+        chunks.push(Packed { whole, payload, inflated_size: (packed_size != 0).then_some(size) });
+    }
+}
+
+fn names_in(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bstr::ByteSlice::split_str(text, &[SEPARATOR]).filter(|name| !name.is_empty())
+}
+
+/// All names of a section.
+pub(super) fn list(section: Cursor<'_>) -> Result<NameList> {
+    let texts = split(section)?.into_iter().map(Packed::text).collect::<Result<Vec<_>>>()?;
+    Ok(texts.iter().flat_map(|text| names_in(text)).collect())
+}
+
+/// One chunk, with the hash of each name.
+pub(super) struct Chunk {
+    packed: Box<[u8]>,
+    /// Held while the chunk is decoded, so that only one thread does that.
+    decoding: Mutex<()>,
+    decoded: OnceLock<(Bytes, Vec<(u64, NameSpan)>)>,
+}
+
+impl Chunk {
+    fn decode(&self, packed: Packed<'_>, may_wait: bool) -> Result<()> {
+        let turn =
+            if may_wait { Some(lock(&self.decoding)) } else { self.decoding.try_lock().ok() };
+        if turn.is_some() && self.decoded.get().is_none() {
+            let text = packed.text()?;
+            let hashed = |name| {
+                (
+                    name_hash(name),
+                    NameSpan { text: 0, start: offset_in(&text, name), length: name.len() as u32 },
+                )
+            };
+            let names = names_in(&text).map(hashed).collect();
+            self.decoded.get_or_init(|| (text, names));
+        }
+        Ok(())
+    }
+}
+
+/// The chunks in use.
+#[derive(Default)]
+pub(super) struct Chunks {
+    hasher: DefaultHashBuilder,
+    by_content: Mutex<HashMap<u64, Weak<Chunk>>>,
+}
+
+/// The names of a section, by their hashes.
+pub(super) struct Names {
+    pub chunks: Vec<Arc<Chunk>>,
+    pub texts: Vec<Bytes>,
+    pub spans: HashMap<u64, NameSpan>,
+}
+
+impl Chunks {
+    fn shared(&self, packed: &[u8]) -> Arc<Chunk> {
+        let key = self.hasher.hash_one(packed);
+        let mut by_content = lock(&self.by_content);
+        if by_content.len() == by_content.capacity() {
+            by_content.retain(|_, chunk| chunk.strong_count() > 0);
+            let live = by_content.len();
+            by_content.reserve(live);
+        }
+        let known = by_content.entry(key).or_default();
+        known.upgrade().filter(|chunk| *chunk.packed == *packed).unwrap_or_else(|| {
+            let chunk = Arc::new(Chunk {
+                packed: packed.into(),
+                decoding: Mutex::new(()),
+                decoded: OnceLock::new(),
+            });
+            *known = Arc::downgrade(&chunk);
+            chunk
+        })
+    }
+
+    pub fn names(&self, section: Cursor<'_>) -> Result<Names> {
+        let packed = split(section)?;
+        let chunks: Vec<_> = packed.iter().map(|packed| self.shared(packed.whole)).collect();
+        // Threads that read files of one binary share the work: each first skips what another has begun.
+        parallel::gather(
+            parallel::batches(packed.iter().map(|packed| packed.whole.len()), 16 << 10),
+            |(): &mut (), mut batch| {
+                batch.try_for_each(|index| chunks[index].decode(packed[index], false))
+            },
+        )?;
+        chunks.iter().zip(packed).try_for_each(|(chunk, packed)| chunk.decode(packed, true))?;
+        let decoded = chunks.iter().filter_map(|chunk| chunk.decoded.get());
+        let mut spans = HashMap::with_capacity(decoded.clone().map(|(_, names)| names.len()).sum());
+        for ((_, names), text) in decoded.clone().zip(0..) {
+            spans.extend(names.iter().map(|&(hash, span)| (hash, NameSpan { text, ..span })));
+        }
+        Ok(Names { texts: decoded.map(|(text, _)| text.clone()).collect(), spans, chunks })
+    }
+}

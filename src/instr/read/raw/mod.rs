@@ -1,0 +1,209 @@
+//! Reading raw profiles, versions 4 to 11.
+
+mod addresses;
+mod correlate;
+mod dwarf;
+mod header;
+mod module;
+mod record;
+
+use std::sync::Arc;
+
+pub(in crate::instr) use header::MAGICS;
+use header::{RawHeader, Sections};
+use module::{Module, first_stray};
+use record::{Bases, Format};
+
+use super::blocks;
+use super::names::Chunks;
+use crate::error::{Error, Result};
+use crate::family::{Recent, Session, Source, conflict};
+use crate::instr::RAW;
+use crate::instr::part::Part;
+use crate::instr::profile::{Header, InstrProfile};
+use crate::instr::release::Label;
+use crate::instr::traces::{Trace, Traces};
+use crate::io::{Bytes, Cursor};
+
+/// The version word and build ids, as far as the file has them.
+pub(in crate::instr) fn identify(file: &Bytes) -> (Option<u64>, Vec<Vec<u8>>) {
+    let mut cursor = file.cursor();
+    let ids = RawHeader::read(&mut cursor).and_then(|header| header.build_ids(&mut cursor));
+    (header::opening(&mut file.cursor()).ok().map(|(_, word)| word), ids.unwrap_or_default())
+}
+
+/// Words for what is unusual about the file.
+pub(in crate::instr) fn traits(file: &Bytes) -> impl Iterator<Item = &'static str> {
+    let words = RawHeader::read(&mut file.cursor()).ok().map(|header| {
+        let machine = header.machine;
+        [
+            (machine.pointer_bytes == 4, "32_bit"),
+            (machine.order.is_big_endian, "big_endian"),
+            (header.is_correlated(), "correlated"),
+        ]
+    });
+    words.into_iter().flatten().filter_map(|(is_so, word)| is_so.then_some(word))
+}
+
+/// A module, with all that a file must have in common with it.
+struct Known {
+    kind: (header::Machine, u64),
+    section_sizes: [usize; 3],
+    names: [Box<[u8]>; 2],
+    is_relative: bool,
+    module: Module,
+}
+
+#[derive(Default)]
+struct Memory {
+    modules: Recent<Known>,
+    chunks: Chunks,
+}
+
+pub(super) fn read(source: &Source, session: &Session) -> Result<InstrProfile> {
+    let mut reader = Reader {
+        session,
+        memory: session.memory(),
+        header: Header::default(),
+        parts: Vec::new(),
+        timestamps: Vec::new(),
+    };
+    let mut cursor = source.bytes.cursor();
+    // A program and each of its shared libraries append a profile of their own.
+    while !cursor.is_at_end() {
+        reader.profile(&mut cursor, &source.name)?;
+        let zeros = cursor.rest().iter().take_while(|&&byte| byte == 0).count();
+        cursor.take(zeros as u64, "padding")?;
+    }
+    let Reader { mut header, parts, mut timestamps, .. } = reader;
+    if !timestamps.is_empty() {
+        timestamps.sort_unstable();
+        let trace =
+            Trace { weight: 1, functions: timestamps.into_iter().map(|(_, hash)| hash).collect() };
+        header.traces = Traces { kept: vec![trace], seen: 1 };
+    }
+    Ok(InstrProfile::new(RAW, source.name.clone(), header, parts))
+}
+
+struct Reader<'a> {
+    session: &'a Session,
+    memory: Arc<Memory>,
+    header: Header,
+    parts: Vec<Part>,
+    timestamps: Vec<(u64, u64)>,
+}
+
+impl Reader<'_> {
+    fn profile(&mut self, cursor: &mut Cursor<'_>, name: &str) -> Result<()> {
+        let start = cursor.place();
+        let raw = RawHeader::read(cursor)?;
+        let (flags, format) = (raw.flags.of_profile()?, Format::new(raw.machine, raw.version));
+        let build_ids = raw.build_ids(cursor)?;
+        let sections = raw.sections(format.size, cursor)?;
+        let first_part = self.parts.len();
+        if !sections.records.is_at_end() {
+            let known = self.module(&raw, format, &sections)?;
+            let mut part = self.part(&known.module, &raw, &sections)?;
+            values(&known.module, &raw, cursor, &mut part)?;
+            addresses::resolve(&mut part.values, raw.machine, format, &sections);
+            self.parts.push(part);
+        }
+        if raw.is_correlated() {
+            let module =
+                correlate::module(self.session, &self.memory.chunks, &raw, &sections, &build_ids)?;
+            let part = self.part(&module, &raw, &sections)?;
+            self.parts.push(part);
+        }
+        if first_part == 0 {
+            self.header.flags = flags;
+        } else if self.parts.len() > first_part {
+            if let Some([first, later]) = self.header.flags.difference(flags) {
+                return Err(conflict(
+                    (&format!("the first profile in {name}"), first),
+                    (&format!("the one at {start}"), later),
+                ));
+            }
+            self.header.flags = self.header.flags.or(flags);
+        }
+        self.header.label =
+            self.header.label.or(Label::of_raw(raw.version, flags, &self.parts[first_part..]));
+        self.header.build_ids.extend(build_ids);
+        Ok(())
+    }
+
+    fn part(&mut self, module: &Module, raw: &RawHeader, sections: &Sections<'_>) -> Result<Part> {
+        self.timestamps.extend(module.timestamps(raw, sections));
+        module.part(raw, sections)
+    }
+
+    /// The module of this profile: an earlier file's, if every record and name is the same.
+    fn module(
+        &self,
+        raw: &RawHeader,
+        format: Format,
+        sections: &Sections<'_>,
+    ) -> Result<Arc<Known>> {
+        let records = sections.records.rest();
+        let kind = (raw.machine, raw.flags.version_word(raw.version));
+        let section_sizes =
+            [sections.counters.rest(), sections.bitmap, sections.uniform_counters].map(<[u8]>::len);
+        let names = [sections.names.rest(), sections.vtable_names.rest()];
+        let bases = |is_relative| Bases {
+            deltas: raw.deltas,
+            is_relative,
+            has_uniform_counters: section_sizes[2] > 0,
+        };
+        let fingerprint = (section_sizes, records.len(), names[0].len(), &records[..16]);
+        let is_same = |known: &Known| {
+            (known.kind, known.section_sizes) == (kind, section_sizes)
+                && known.names.iter().zip(names).all(|(known, names)| **known == *names)
+                && format.holds(records, bases(known.is_relative), &known.module.records)
+        };
+        if let Some(known) = self.memory.modules.find(fingerprint, is_same) {
+            return Ok(known);
+        }
+
+        let decode = |is_relative| {
+            let decoded: Vec<_> = format.records(records, bases(is_relative)).collect();
+            first_stray(&decoded, raw, sections).map_or(Ok((decoded, is_relative)), Err)
+        };
+        // Pointers became relative some time before the version said so.
+        let retry = |stray| {
+            if matches!(raw.version, 6 | 7) { decode(true).or(Err(stray)) } else { Err(stray) }
+        };
+        let (decoded, is_relative) = decode(raw.version >= 8).or_else(retry).map_err(|stray| {
+            Error::expected("a function whose counters lie inside their section")
+                .at(sections.records.place().advanced(stray * format.size))
+                .advise("the file is damaged, or the program mixes code and a profile runtime of different LLVM releases")
+        })?;
+        let module =
+            Module::new(decoded, self.memory.chunks.names(sections.names)?, raw, sections)?;
+        let known = Known { kind, section_sizes, names: names.map(Box::from), is_relative, module };
+        Ok(self.memory.modules.keep(fingerprint, known))
+    }
+}
+
+/// Reads a block of values for each function that has sites.
+fn values(
+    module: &Module,
+    raw: &RawHeader,
+    cursor: &mut Cursor<'_>,
+    part: &mut Part,
+) -> Result<()> {
+    if cursor.is_at_end() && !module.with_sites.is_empty() {
+        return Err(cursor.expected("value data, but the file ends").advise(
+            "the file is cut short, or was written in continuous mode (%c), which needs `-mllvm -disable-vp`",
+        ));
+    }
+    for &function in &module.with_sites {
+        let start = *cursor;
+        let found = blocks::values(cursor, raw.machine.order, function, &mut part.values)?;
+        let sites = module.records[function as usize].sites.map(u32::from);
+        if found != sites {
+            return Err(start.expected(format_args!(
+                "value data for {sites:?} sites of each kind, found {found:?}"
+            )));
+        }
+    }
+    Ok(())
+}

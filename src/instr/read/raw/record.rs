@@ -1,0 +1,146 @@
+//! The data records of a raw profile, one for each function.
+
+use super::header::Machine;
+
+/// A data record without its run-time addresses, so that it is the same in every run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct RawRecord {
+    pub name_hash: u64,
+    pub hash: u64,
+    /// Byte offsets into the counters, the bitmap and the uniform counters. Not yet checked.
+    pub offsets: [u32; 3],
+    pub counters: u32,
+    pub bitmap_bytes: u32,
+    pub sites: [u16; 3],
+}
+
+/// Where the fields of a record lie, for one version and machine.
+#[derive(Clone, Copy)]
+pub(super) struct Format {
+    machine: Machine,
+    version: u32,
+    pub size: usize,
+}
+
+/// What the pointers in records count from.
+#[derive(Clone, Copy)]
+pub(super) struct Bases {
+    /// For the counters, the bitmap and the uniform counters.
+    pub deltas: [u64; 3],
+    /// Whether a pointer counts from its own record, as since version 8.
+    pub is_relative: bool,
+    pub has_uniform_counters: bool,
+}
+
+#[inline(always)]
+fn field<const N: usize>(record: &[u8], at: usize) -> [u8; N] {
+    *record[at..].first_chunk().expect("fields lie inside their record")
+}
+
+impl Machine {
+    #[inline(always)]
+    pub(super) fn pointer(self, record: &[u8], at: usize) -> u64 {
+        match self.pointer_bytes {
+            8 => self.order.u64(field(record, at)),
+            _ => self.order.u32(field(record, at)).into(),
+        }
+    }
+
+    /// The name hash of a vtable record, and the addresses that the vtable covers.
+    pub(super) fn vtable(self, record: &[u8]) -> (u64, std::ops::Range<u64>) {
+        let (start, size) =
+            (self.pointer(record, 8), self.order.u32(field(record, 8 + self.pointer_bytes)));
+        (self.order.u64(field(record, 0)), start..start.saturating_add(size.into()))
+    }
+}
+
+impl Format {
+    #[inline(always)]
+    pub fn new(machine: Machine, version: u32) -> Format {
+        let format = Format { machine, version, size: 0 };
+        let tail = match version {
+            ..9 => 8,
+            9 => 12,
+            _ => 16,
+        };
+        Format { size: (format.after_pointers() + tail).next_multiple_of(8), ..format }
+    }
+
+    #[inline(always)]
+    fn after_pointers(self) -> usize {
+        16 + (3 + usize::from(self.version >= 9) + usize::from(self.version >= 11))
+            * self.machine.pointer_bytes
+    }
+
+    /// The address that the function had in this run, or 0.
+    #[inline(always)]
+    pub fn address(self, record: &[u8]) -> u64 {
+        self.machine.pointer(record, self.after_pointers() - 2 * self.machine.pointer_bytes)
+    }
+
+    #[inline(always)]
+    pub fn name_hash(self, record: &[u8]) -> u64 {
+        self.machine.order.u64(field(record, 0))
+    }
+
+    /// Decodes the record that lies `position` bytes into its section.
+    #[inline(always)]
+    fn decode(self, record: &[u8], position: usize, bases: Bases) -> RawRecord {
+        let Format { machine, version, .. } = self;
+        let (order, tail) = (machine.order, self.after_pointers());
+        let offset = |pointer: usize, delta: u64| {
+            let from_base =
+                machine.pointer(record, 16 + pointer * machine.pointer_bytes).wrapping_sub(delta);
+            let offset =
+                from_base.wrapping_add(if bases.is_relative { position as u64 } else { 0 });
+            let wraps_early = machine.pointer_bytes == 4;
+            u32::try_from(offset).unwrap_or(if wraps_early { offset as u32 } else { u32::MAX })
+        };
+        let sites = |kind: usize| order.u16(field(record, tail + 4 + 2 * kind));
+        let bitmap_bytes = match version {
+            ..9 => 0,
+            _ => order.u32(field(record, tail + if version == 9 { 8 } else { 12 })),
+        };
+        RawRecord {
+            name_hash: self.name_hash(record),
+            hash: order.u64(field(record, 8)),
+            offsets: [
+                offset(0, bases.deltas[0]),
+                if bitmap_bytes == 0 {
+                    0
+                } else {
+                    offset(if version >= 11 { 2 } else { 1 }, bases.deltas[1])
+                },
+                if bases.has_uniform_counters { offset(1, bases.deltas[2]) } else { 0 },
+            ],
+            counters: order.u32(field(record, tail)),
+            bitmap_bytes,
+            sites: [sites(0), sites(1), if version >= 10 { sites(2) } else { 0 }],
+        }
+    }
+
+    /// Decodes all records of a section.
+    #[inline(always)]
+    pub fn records(self, section: &[u8], bases: Bases) -> impl ExactSizeIterator<Item = RawRecord> {
+        section
+            .chunks_exact(self.size)
+            .enumerate()
+            .map(move |(index, record)| self.decode(record, index * self.size, bases))
+    }
+
+    /// Whether a section holds exactly the `known` records.
+    pub fn holds(self, section: &[u8], bases: Bases, known: &[RawRecord]) -> bool {
+        #[inline(always)]
+        fn compare(format: Format, section: &[u8], bases: Bases, known: &[RawRecord]) -> bool {
+            section.len() == known.len() * format.size
+                && format.records(section, bases).zip(known).all(|(a, b)| a == *b)
+        }
+        // This loop is most of a merge, and with constant offsets it is several times faster.
+        let usual = super::MAGICS[0].1;
+        match (self.machine == usual, self.version) {
+            (true, 8) => compare(Format::new(usual, 8), section, bases, known),
+            (true, 10) => compare(Format::new(usual, 10), section, bases, known),
+            _ => compare(self, section, bases, known),
+        }
+    }
+}
