@@ -46,7 +46,9 @@ impl Target {
     pub fn encoding_for(&self, profile: &dyn Profile) -> Result<Encoding> {
         let family = profile.family();
         let writable = family.encodings().iter().chain([&STREAM]).filter(|known| known.is_writable);
-        match (writable.clone().find(|known| self.asks_for(known)), &self.format) {
+        let fits =
+            |known: &Encoding| self.format.is_some() || *known == STREAM || profile.can_be(*known);
+        match (writable.clone().find(|known| self.asks_for(known) && fits(known)), &self.format) {
             (Some(encoding), _) => Ok(*encoding),
             (None, None) => Ok(profile.native_encoding()),
             (None, Some(format)) => {

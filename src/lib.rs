@@ -18,11 +18,12 @@
 //! | operations on any family | [`detect`], [`merge`], [`summary`], [`encode`], [`load`] |
 //! | the record stream | [`stream`] |
 //! | the list of families | [`registry`] |
-//! | families | [`sample`], [`instr`] |
+//! | families | [`sample`], [`instr`], [`bolt`], [`timer`] |
 //! | what a family provides | [`family`] |
 //! | shared vocabulary | [`sheet`], [`distribution`], [`json`], [`names`] |
 //! | bytes and threads | [`io`], [`text`], [`monitor`], [`error`] |
 
+pub mod bolt;
 pub mod cli;
 pub mod count;
 pub mod detect;
@@ -43,5 +44,6 @@ pub mod sheet;
 pub mod stream;
 pub mod summary;
 pub mod text;
+pub mod timer;
 
 pub use error::{Error, ErrorKind, Result};

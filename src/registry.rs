@@ -4,7 +4,8 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::family::{Encoding, Family};
 
 /// Every family, in the order in which they are asked to recognise a file.
-pub static FAMILIES: &[&dyn Family] = &[&crate::instr::Instr, &crate::sample::Sample];
+pub static FAMILIES: &[&dyn Family] =
+    &[&crate::instr::Instr, &crate::bolt::Bolt, &crate::sample::Sample, &crate::timer::Timers];
 
 /// The family called `name`.
 pub fn family(name: &[u8]) -> Option<&'static dyn Family> {

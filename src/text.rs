@@ -66,10 +66,31 @@ pub fn prefixed_hex(text: &[u8]) -> Option<u64> {
 /// `text` as bare hexadecimal digits.
 #[inline]
 pub fn hex(text: &[u8]) -> Option<u64> {
-    let add_digit = |value: u64, byte: &u8| {
-        Some(value.checked_mul(16)? | u64::from(char::from(*byte).to_digit(16)?))
+    leading_hex(text).and_then(|(value, rest)| rest.is_empty().then_some(value))
+}
+
+/// The hexadecimal number that `text` starts with, and the rest. `None` if it passes 2^64-1.
+#[inline]
+pub fn leading_hex(text: &[u8]) -> Option<(u64, &[u8])> {
+    const DIGITS: [u8; 256] = {
+        let mut digits = [16; 256];
+        let mut byte = 0;
+        while byte < 256 {
+            if let Some(digit) = (byte as u8 as char).to_digit(16) {
+                digits[byte] = digit as u8;
+            }
+            byte += 1;
+        }
+        digits
     };
-    text.iter().try_fold(0, add_digit).filter(|_| !text.is_empty())
+    let (mut value, mut length) = (0u64, 0);
+    while let Some(digit) =
+        text.get(length).map(|&byte| DIGITS[usize::from(byte)]).filter(|&digit| digit < 16)
+    {
+        value = value.checked_mul(16)? | u64::from(digit);
+        length += 1;
+    }
+    (length > 0).then(|| (value, &text[length..]))
 }
 
 /// `bytes` as lower-case hexadecimal digits.
@@ -83,6 +104,8 @@ pub trait Append {
     fn put(&mut self, bytes: impl AsRef<[u8]>);
     /// Appends `value` in decimal.
     fn put_decimal(&mut self, value: impl Into<u64>);
+    /// Appends `value` in lower-case hexadecimal, without a prefix.
+    fn put_hex(&mut self, value: u64);
     /// Appends `value` as unsigned LEB128.
     fn put_uleb(&mut self, value: impl Into<u64>);
     /// Appends each of `words` as 8 bytes, little endian.
@@ -101,6 +124,12 @@ impl Append for Vec<u8> {
             value @ 0..10 => self.push(b'0' + value as u8),
             value => self.put(itoa::Buffer::new().format(value)),
         }
+    }
+
+    #[inline]
+    fn put_hex(&mut self, value: u64) {
+        let digits = (0..=(value | 1).ilog2() / 4).rev();
+        self.extend(digits.map(|digit| b"0123456789abcdef"[(value >> (4 * digit)) as usize & 15]));
     }
 
     #[inline(always)]
@@ -130,6 +159,18 @@ pub fn content_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     bstr::ByteSlice::lines(text)
         .map(<[u8]>::trim_ascii_end)
         .filter(|line| !matches!(line.trim_ascii_start().first(), None | Some(b'#')))
+}
+
+/// Cuts `text` into pieces of about `size`, each before a line whose first byte `may_start` one.
+pub fn line_chunks(mut text: &[u8], size: usize, may_start: impl Fn(u8) -> bool) -> Vec<&[u8]> {
+    let mut chunks = Vec::new();
+    while !text.is_empty() {
+        let from = text.len().min(size);
+        let mut starts = memchr::memchr_iter(b'\n', &text[from..]).map(|at| from + at + 1);
+        let end = starts.find(|&start| text.get(start).is_none_or(|&byte| may_start(byte)));
+        chunks.extend(text.split_off(..end.unwrap_or(text.len())));
+    }
+    chunks
 }
 
 /// Where `part`, a slice of `whole`, starts in it.

@@ -89,8 +89,8 @@ def rows(bench: Bench) -> list[Row]:
 
     def merge(name: str, work: str, flags: str, inputs: str, speedup: float, share: float | None) -> Row:
         peer, ours = (f"{tool} {flags} {inputs} -o {side}.out" for tool, side in TOOLS)
-        # LLVM keeps unknown call targets apart in some sites and adds them in others; merging with itself adds all.
-        agreement = [f"{PROFDATA} merge -j 1 --text {side}.out {side}.out -o -" for _, side in TOOLS]
+        # Which unknown target LLVM adds to which depends on the order of its inputs.
+        agreement = [f"{PROFDATA} merge -j 1 --text {side}.out {side}.out -o - | grep -v External" for _, side in TOOLS]
         return Row(name, work, peer, ours, speedup, share, prepare(inputs), (agreement[0], agreement[1]))
 
     return [

@@ -1,6 +1,5 @@
 //! What goes around a family's function records: the stream's lines, or one document.
 
-use super::{Profile, WriteOptions};
 use crate::error::Result;
 use crate::io::{Sink, parallel};
 use crate::json::write;
@@ -19,21 +18,6 @@ pub enum Framing {
 }
 
 impl Framing {
-    /// Writes a document: the members of the `profile` record, and what `records` writes.
-    pub fn document(
-        compact: bool,
-        profile: &dyn Profile,
-        out: Sink<'_>,
-        records: impl FnOnce(Framing, Sink<'_>) -> Result<()>,
-    ) -> Result<()> {
-        let mut header = format!(r#"{{"family":"{}""#, profile.family().name()).into_bytes();
-        profile.write_header(&WriteOptions::default(), &mut header)?;
-        out.write_all(&header)?;
-        out.write_all(br#","functions":["#)?;
-        records(Framing::Document { compact }, out)?;
-        Ok(out.write_all(if compact { b"]}\n" } else { b"\n]}\n" })?)
-    }
-
     /// Writes a record for each of `sizes`, on many threads. `members` appends those of the record
     /// with that index, starting with [`Framing::name`]. Sizes are about the bytes that it takes.
     pub fn records(

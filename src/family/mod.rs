@@ -78,6 +78,11 @@ pub trait Profile: Any + Send + Sync {
     /// The encoding to write when the user names none.
     fn native_encoding(&self) -> Encoding;
 
+    /// Whether it can be written in this encoding of its family.
+    fn can_be(&self, _encoding: Encoding) -> bool {
+        true
+    }
+
     /// Short words for what sets it apart within its family.
     fn traits(&self) -> Vec<String>;
 
@@ -99,10 +104,16 @@ pub trait Profile: Any + Send + Sync {
     fn write_header(&self, options: &WriteOptions, out: &mut Vec<u8>) -> Result<()>;
 
     /// Writes its `function` records.
-    fn write_records(&self, out: Sink<'_>) -> Result<()>;
+    fn write_records(&self, framing: Framing, out: Sink<'_>) -> Result<()>;
 
-    /// Writes it as one JSON document.
-    fn write_json(&self, compact: bool, out: Sink<'_>) -> Result<()>;
+    /// Writes it as one JSON document: the members of its `profile` record, and its functions.
+    fn write_json(&self, compact: bool, out: Sink<'_>) -> Result<()> {
+        let mut start = format!(r#"{{"family":"{}""#, self.family().name()).into_bytes();
+        self.write_header(&WriteOptions::default(), &mut start)?;
+        out.write_all(&[&start[..], br#","functions":["#].concat())?;
+        self.write_records(Framing::Document { compact }, out)?;
+        Ok(out.write_all(if compact { b"]}\n" } else { b"\n]}\n" })?)
+    }
 
     /// Writes it in one of its family's encodings. A refusal comes before the first byte.
     fn encode(

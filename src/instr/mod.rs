@@ -110,8 +110,8 @@ impl Profile for InstrProfile {
         write::json::header(self, options, out)
     }
 
-    fn write_records(&self, out: Sink<'_>) -> Result<()> {
-        write::json::records(self, Framing::Stream, out)
+    fn write_records(&self, framing: Framing, out: Sink<'_>) -> Result<()> {
+        write::json::records(self, framing, out)
     }
 
     fn encode(
@@ -122,13 +122,6 @@ impl Profile for InstrProfile {
         out: Sink<'_>,
     ) -> Result<()> {
         write::write(self, encoding, options, monitor, out)
-    }
-
-    fn write_json(&self, compact: bool, out: Sink<'_>) -> Result<()> {
-        self.functions()?;
-        Framing::document(compact, self, out, |framing, out| {
-            write::json::records(self, framing, out)
-        })
     }
 
     fn summarize(&self, options: &SummaryOptions, sheet: &mut Sheet) -> Result<()> {

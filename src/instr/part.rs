@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::release::digest_bits;
-use crate::io::Bytes;
+use crate::io::{Bytes, parallel};
 use crate::names::NameList;
 
 /// Sums stop here, because the two larger values in counter 0 mark a function as hot or warm.
@@ -203,7 +203,7 @@ impl Part {
         let mut keys: Vec<_> = functions
             .map(|(index, function)| (self.layout.name(function), function.hash, index))
             .collect();
-        crate::io::parallel::sort(&mut keys);
+        parallel::sort_by_key(&mut keys, |&key| key);
         keys.into_iter().map(|(.., index)| index).collect()
     }
 }

@@ -9,9 +9,13 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use super::builder::span;
-use super::part::{Function, Layout, MAX_COUNT, NameSpan, Part, Seen, Span, Uniformity};
+use super::part::{
+    Function, Layout, MAX_COUNT, NameSpan, Part, Seen, Span, Uniformity, Value, ValueKind,
+};
+use crate::count::add_weighted;
 use crate::error::Result;
 use crate::family::{OnConflict, Origin, shape_conflict};
 use crate::monitor::Dropped;
@@ -108,7 +112,7 @@ pub(super) struct Sum {
     counts: Vec<u64>,
     count_bound: u64,
     bitmaps: Vec<u8>,
-    values: HashMap<Seen, u64>,
+    values: HashMap<(Seen, u32), u64>,
     uniformity: BTreeMap<u32, Uniformity>,
     pub dropped: BTreeMap<u32, Dropped>,
     pub is_saturated: bool,
@@ -129,10 +133,10 @@ impl Sum {
         for run in &plan.bitmaps {
             run.pairs(&mut self.bitmaps, &part.bitmaps).for_each(|(sum, byte)| *sum |= byte);
         }
-        for &(seen, count) in &part.values {
-            if let Some(function) = plan.places[seen.function as usize] {
-                let sum = self.values.entry(Seen { function, ..seen }).or_default();
-                self.is_saturated |= crate::count::add_weighted(sum, count, weight);
+        let site_of = |(seen, _): &Value| (seen.function, seen.kind, seen.site);
+        for site in part.values.chunk_by(|a, b| site_of(a) == site_of(b)) {
+            if let Some(function) = plan.places[site[0].0.function as usize] {
+                self.add_site(function, site, weight);
             }
         }
         for (function, uniformity) in &part.uniformity {
@@ -156,11 +160,24 @@ impl Sum {
             }
             for (sum, count) in pairs.filter(|(_, count)| *count > 0) {
                 let is_alone = *sum == 0 && weight == 1;
-                crate::count::add_weighted(sum, count, weight);
+                add_weighted(sum, count, weight);
                 if *sum > MAX_COUNT && !is_alone {
                     (*sum, self.is_saturated) = (MAX_COUNT, true);
                 }
             }
+        }
+    }
+
+    /// Unknown targets stay apart, since together they could outweigh one that can be promoted. The
+    /// hottest is added to the hottest and so on, which does not depend on the order of inputs.
+    fn add_site(&mut self, function: u32, site: &[Value], weight: u64) {
+        let is_unknown = |(seen, _): &&Value| seen.value == 0 && seen.kind != ValueKind::Size;
+        let mut unknown: SmallVec<[&Value; 8]> = site.iter().filter(is_unknown).collect();
+        unknown.sort_unstable_by_key(|(_, count)| Reverse(*count));
+        let known = site.iter().filter(|value| !is_unknown(value)).map(|value| (value, 0));
+        for (&(seen, count), rank) in known.chain(unknown.into_iter().zip(0..)) {
+            let sum = self.values.entry((Seen { function, ..seen }, rank)).or_default();
+            self.is_saturated |= add_weighted(sum, count, weight);
         }
     }
 
@@ -173,7 +190,7 @@ impl Sum {
         let sum = self.uniformity.entry(function).or_default();
         sum.divergent.resize(sum.divergent.len().max(divergent.len()), 0);
         for (sum, &count) in sum.divergent.iter_mut().zip(divergent) {
-            self.is_saturated |= crate::count::add_weighted(sum, count, weight);
+            self.is_saturated |= add_weighted(sum, count, weight);
         }
         sum.bits.resize(sum.bits.len().max(bits.len()), 0xff);
         sum.bits.iter_mut().zip(bits).for_each(|(sum, byte)| *sum &= byte);
@@ -283,7 +300,8 @@ impl Sum {
     /// Each function once, with the values of each site hottest first.
     pub fn finish(mut self) -> Part {
         self.functions.iter_mut().for_each(|function| function.name.text = 0);
-        let mut values: Vec<_> = self.values.into_iter().collect();
+        let mut values: Vec<_> =
+            self.values.into_iter().map(|((seen, _), count)| (seen, count)).collect();
         values.sort_unstable_by_key(|&(seen, count)| {
             (seen.function, seen.kind, seen.site, Reverse(count), seen.value)
         });

@@ -213,19 +213,19 @@ pub fn render_each(
 }
 
 /// Sorts `items`, on many threads if there are enough of them.
-pub fn sort<T: Ord + Send>(items: &mut [T]) {
+pub fn sort_by_key<T: Send, Key: Ord>(items: &mut [T], key: impl Fn(&T) -> Key + Sync) {
     const FEW: usize = 8 << 10;
     if items.len() < FEW || jobs() == 1 {
-        return items.sort_unstable();
+        return items.sort_unstable_by_key(key);
     }
     // The stable sort finds the sorted pieces and only merges them.
     let pieces = items.chunks_mut(items.len().div_ceil(jobs()));
     let sorted = gather(pieces, |(): &mut (), piece| {
-        piece.sort_unstable();
+        piece.sort_unstable_by_key(&key);
         Ok(())
     });
     debug_assert!(sorted.is_ok());
-    items.sort();
+    items.sort_by_key(key);
 }
 
 /// Cuts a list with the given `sizes` into runs of about `target` each.

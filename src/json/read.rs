@@ -37,13 +37,16 @@ impl<'a> Located<'a> {
         seed: Seed,
     ) -> Result<Seed::Value> {
         let parsed = seed.deserialize(&mut parser).and_then(|value| parser.end().map(|()| value));
-        parsed.map_err(|error| {
-            let (line, column) = (error.line(), error.column());
-            let message =
-                error.to_string().replace(&format!(" at line {line} column {column}"), "");
-            Error::new(ErrorKind::Damaged, format!("{message} (column {column})"))
-                .at(Place::Line(self.line + (line as u64).saturating_sub(1)))
-        })
+        parsed.map_err(|error| self.explain(&error))
+    }
+
+    /// An error from parsing the text, with its place in the file.
+    pub fn explain(self, error: &serde_json::Error) -> Error {
+        let (line, column) = (error.line(), error.column());
+        let message = error.to_string().replace(&format!(" at line {line} column {column}"), "");
+        let message = if line == 0 { message } else { format!("{message} (column {column})") };
+        Error::new(ErrorKind::Damaged, message)
+            .at(Place::Line(self.line + (line as u64).saturating_sub(1)))
     }
 
     /// Where the text starts.
@@ -114,6 +117,45 @@ impl Visitor<'_> for Hex {
     fn visit_str<E: de::Error>(self, value: &str) -> Result<Hex, E> {
         let parsed = text::prefixed_hex(value.as_bytes());
         parsed.map(Hex).ok_or_else(|| E::invalid_value(Unexpected::Str(value), &self))
+    }
+}
+
+/// A count or a hash, in any form that either has.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Number(pub u64);
+
+impl<'de> Deserialize<'de> for Number {
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Number, D::Error> {
+        deserializer.deserialize_any(Number(0))
+    }
+}
+
+impl Visitor<'_> for Number {
+    type Value = Number;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a number from 0 to 2^64-1")
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Number, E> {
+        Ok(Number(number))
+    }
+
+    fn visit_f64<E: de::Error>(self, number: f64) -> Result<Number, E> {
+        Count(0).visit_f64(number).map(|count| Number(count.0))
+    }
+
+    fn visit_str<E: de::Error>(self, number: &str) -> Result<Number, E> {
+        self.visit_bytes(number.as_bytes())
+    }
+
+    #[inline]
+    fn visit_bytes<E: de::Error>(self, number: &[u8]) -> Result<Number, E> {
+        let value = text::decimal(number).or_else(|| text::prefixed_hex(number));
+        value.map(Number).ok_or_else(|| {
+            E::invalid_value(Unexpected::Str(&String::from_utf8_lossy(number)), &self)
+        })
     }
 }
 

@@ -62,6 +62,13 @@ pub fn hex(out: &mut Vec<u8>, value: u64) {
     out.push(b'"');
 }
 
+/// Appends an offset or hash as a string of `0x` and as few digits as it takes.
+pub fn short_hex(out: &mut Vec<u8>, value: u64) {
+    out.put("\"0x");
+    out.put_hex(value);
+    out.push(b'"');
+}
+
 /// Appends a compact array, with each element written by `element`.
 #[inline]
 pub fn array<T>(

@@ -108,7 +108,7 @@ fn extbinary(sections: &Sections, version: u64) -> Description {
         (is_md5, 11),
         (has(section::NAMES, flag::NAMES_FIXED_LENGTH) || is_split || has_metadata, 12),
         (has(section::METADATA, flag::METADATA_ATTRIBUTES), 13),
-        (has_metadata && !is_old_layout, 14),
+        ((has_metadata && !is_old_layout) || sections.first(section::CONTEXTS).is_some(), 14),
         (has_vtables, 22),
         (version > 103 || has(section::NAMES, flag::NAMES_EYTZINGER), 23),
     ]);

@@ -154,6 +154,11 @@ impl Entry {
         self.key as u32
     }
 
+    /// The same entry at another depth.
+    pub fn at_depth(self, depth: u16) -> Entry {
+        Entry::new(depth, self.kind(), self.location(), self.name(), self.value)
+    }
+
     /// The same entry at another location.
     #[inline(always)]
     pub fn at(self, location: Location) -> Entry {

@@ -32,8 +32,8 @@ pub use tree::Tree;
 
 use crate::error::Result;
 use crate::family::{
-    Assembler, Description, Encoding, Family, MergeOptions, Merger, Profile, Session, Source,
-    WriteOptions,
+    Assembler, Description, Encoding, Family, Framing, MergeOptions, Merger, Profile, Session,
+    Source, WriteOptions,
 };
 use crate::io::Sink;
 use crate::json::read::Located;
@@ -132,13 +132,13 @@ impl Profile for SampleProfile {
         Ok(())
     }
 
-    fn write_records(&self, out: Sink<'_>) -> Result<()> {
-        write::json::write(self, write::json::Style::Stream, out)
+    fn write_records(&self, framing: Framing, out: Sink<'_>) -> Result<()> {
+        write::json::write(self, framing, out)
     }
 
+    /// The document is LLVM's: just the array of functions.
     fn write_json(&self, compact: bool, out: Sink<'_>) -> Result<()> {
-        use write::json::Style::{Compact, Pretty};
-        write::json::write(self, if compact { Compact } else { Pretty }, out)
+        self.write_records(Framing::Document { compact }, out)
     }
 
     fn encode(

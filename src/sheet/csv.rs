@@ -12,6 +12,11 @@ pub fn inert(text: &[u8]) -> Vec<u8> {
     [if is_risky { &b"'"[..] } else { b"" }, text].concat()
 }
 
+/// The text that [`inert`] made `cell` of.
+pub fn from_inert(cell: &[u8]) -> &[u8] {
+    cell.strip_prefix(b"'").filter(|text| inert(text).len() > text.len()).unwrap_or(cell)
+}
+
 pub(super) fn render(sheet: &Sheet) -> Result<Vec<u8>> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(["section", "row", "field", "value"]).map_err(io::Error::from)?;
@@ -43,7 +48,7 @@ fn write_rows(writer: &mut csv::Writer<Vec<u8>>, sheet: &Sheet, prefix: &str) ->
 fn cell(value: &Value) -> Vec<u8> {
     match value {
         Value::Count(count) => count.to_string().into(),
-        Value::Percent(number) => number.to_string().into(),
+        Value::Percent(number) | Value::Real(number) => number.to_string().into(),
         Value::Cutoff(cutoff) => cutoff.to_string().into(),
         Value::Flag(flag) => flag.to_string().into(),
         Value::Text(text) => inert(text),

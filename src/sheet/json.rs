@@ -47,7 +47,7 @@ fn value(value: &Value) -> Vec<u8> {
     let mut out = Vec::new();
     match value {
         Value::Count(count) => write::count(&mut out, *count),
-        Value::Percent(number) => out.put(number.to_string()),
+        Value::Percent(number) | Value::Real(number) => out.put(number.to_string()),
         Value::Cutoff(cutoff) => out.put_decimal(*cutoff),
         Value::Flag(flag) => out.put(flag.to_string()),
         Value::Text(text) => write::name(&mut out, text),

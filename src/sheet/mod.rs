@@ -28,6 +28,8 @@ pub enum Value {
     Count(u64),
     /// A percentage.
     Percent(f64),
+    /// A time, or another quantity that is measured and not counted.
+    Real(f64),
     /// A cutoff in parts per million, which people see as a percentage.
     Cutoff(u32),
     /// Yes or no.

@@ -23,6 +23,7 @@ fn cell(value: &Value) -> String {
     match value {
         Value::Count(count) => count.to_string(),
         Value::Percent(percent) => format!("{percent:.2}%"),
+        Value::Real(number) => format!("{number:.4}"),
         Value::Cutoff(cutoff) => format!("{}%", f64::from(*cutoff) / 10_000.0),
         Value::Flag(flag) => (if *flag { "yes" } else { "no" }).into(),
         Value::Text(text) => printable(text).into_owned(),

@@ -2,7 +2,7 @@
 
 use super::{BEGIN, VERSION};
 use crate::error::Result;
-use crate::family::{Profile, WriteOptions};
+use crate::family::{Framing, Profile, WriteOptions};
 use crate::io::Sink;
 use crate::json::write;
 use crate::text::Append;
@@ -38,7 +38,7 @@ impl<'a> StreamWriter<'a> {
         profile.write_header(options, &mut record)?;
         record.put("}\n");
         self.out.write_all(&record)?;
-        profile.write_records(self.out)
+        profile.write_records(Framing::Stream, self.out)
     }
 
     /// Writes `end`, which vouches for everything before it.

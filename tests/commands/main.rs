@@ -1,8 +1,11 @@
 //! The commands as users run them, on fixtures made here.
 #![cfg(unix)]
 
+mod bolt;
 mod detect;
 mod inputs;
+mod instr_cases;
+mod instr_formats;
 mod output;
 mod sample_cases;
 mod sample_formats;
@@ -10,6 +13,7 @@ mod stream;
 mod summary;
 #[path = "../support/mod.rs"]
 mod support;
+mod timer;
 
 /// A sample profile in its canonical text form.
 const PLAIN: &str =

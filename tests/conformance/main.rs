@@ -3,9 +3,12 @@
 //! Run it with `scripts/conformance CORPUS`. A missing tool or corpus fails the tests.
 #![cfg(unix)]
 
+mod bolt;
+mod instr;
 mod sample;
 #[path = "../support/mod.rs"]
 mod support;
+mod timer;
 
 use std::path::{Path, PathBuf};
 
@@ -43,6 +46,14 @@ fn corpus(family: &str) -> Vec<CorpusFile> {
         manifest.lines().skip(1).map(file).filter(|file| file.family == family).collect();
     assert!(!files.is_empty(), "the corpus has no {family} files");
     files
+}
+
+/// A folder with the sources of the test programs.
+fn with_programs() -> support::Scratch {
+    support::Scratch::with(&[
+        ("shapes.cc", include_str!("../programs/shapes.cc")),
+        ("collatz.rs", include_str!("../programs/collatz.rs")),
+    ])
 }
 
 /// Compares outputs that may be too large to print.

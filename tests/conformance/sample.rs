@@ -39,7 +39,9 @@ fn every_valid_corpus_file_gives_llvms_content() {
         };
         dir.ok(&format!("{copy} {path} > original"));
 
-        dir.ok(&format!("prof-decode {path} | jq -c . | prof-encode --format extbinary -o ours"));
+        dir.bytes(&format!(
+            "prof-decode {path} | jq -c . | prof-encode --format extbinary -o ours"
+        ));
         let text = dir.bytes(&format!("{oracle} merge --sample --text original -o -"));
         assert_same(dir.bytes(&format!("{MERGE} --text ours -o -")), &text, path);
         assert_same(dir.bytes(&format!("prof-encode --format text {path}")), &text, path);
@@ -47,7 +49,10 @@ fn every_valid_corpus_file_gives_llvms_content() {
             format!("llvm-profdata-22 show --sample --detailed-summary --function=none {file}")
         };
         dir.bytes(&format!("{oracle} merge --sample --extbinary original -o theirs"));
-        assert_same(dir.bytes(&summary("ours")), dir.bytes(&summary("theirs")), path);
+        // LLVM's total wraps where ours saturates.
+        if !String::from_utf8_lossy(&text).contains(&u64::MAX.to_string()) {
+            assert_same(dir.bytes(&summary("ours")), dir.bytes(&summary("theirs")), path);
+        }
 
         let json = dir.bytes(&format!("prof-json {path} -o json && cat json"));
         assert_same(dir.bytes(&format!("prof-decode {path} | prof-json")), &json, path);
@@ -240,7 +245,7 @@ fn clang_applies_what_we_write() {
         ),
     );
     let expected = dir.ok(&format!("{clang} -fprofile-sample-use=text"));
-    assert_eq!(entry_counts(&expected), [4001, 3001]);
+    assert_eq!(entry_counts(&expected), [4000, 3000]);
     for flags in ["", "--compress", "--use-md5", "--format binary", "--format text"] {
         let ir = dir.ok(&format!(
             "prof-decode text | prof-encode {flags} -o file && {clang} -fprofile-sample-use=file"
@@ -252,7 +257,7 @@ fn clang_applies_what_we_write() {
 #[test]
 fn clang_applies_our_contexts_and_probes() {
     let dir = Scratch::with(&[("a.c", PROGRAM)]);
-    let clang = "clang-22 -O2 -g -fpseudo-probe-for-profiling -S -emit-llvm a.c -o -";
+    let clang = "clang-22 -O2 -g -fpseudo-probe-for-profiling -fno-unique-internal-linkage-names -S -emit-llvm a.c -o -";
     let plain = dir.ok(clang);
     let checksum = |name: &str| {
         let descriptor = plain

@@ -213,7 +213,9 @@ fn damage_gives_a_profile_or_an_error() {
         }
     }
     check_damage(&encode(plain, "binary"), true);
-    check_damage(&encode(plain, "gcov"), true);
+    // What follows the functions holds no counts, and some writers leave it out.
+    let gcov = encode(plain, "gcov");
+    check_damage(&gcov[..gcov.len() - 20 - 128 * 12], true);
     let options = WriteOptions { compress: true, use_md5: true, ..WriteOptions::default() };
     check_damage(&try_encode(&*read(probes), "extbinary", options).unwrap(), true);
 }

@@ -1,6 +1,8 @@
 //! Running the real commands in a scratch folder.
 #![allow(dead_code, reason = "each test crate uses a part")]
 
+pub mod raw;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};

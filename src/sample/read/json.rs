@@ -44,13 +44,27 @@ pub(super) fn read_document(text: &Bytes, provenance: &Provenance) -> Result<Sam
 
 /// Adds the function in `record` to `builder`.
 pub(super) fn read_function(record: Located<'_>, builder: &mut Builder) -> Result<()> {
-    record.parse_with(Object(Nodes { builder, depth: 0 }))
+    record.parse_with(Object(Nodes { builder, depth: 0 })).map(drop)
 }
 
 /// A function at depth 0, or an inlinee. As elements, an array of them.
 struct Nodes<'b> {
     builder: &'b mut Builder,
     depth: u16,
+}
+
+/// The elements of `inlined`: inlinees in pre-order, each with its depth.
+struct Flat<'b> {
+    builder: &'b mut Builder,
+    outermost: u16,
+    last: u16,
+}
+
+/// Where an element of `inlined` says that it lies.
+#[derive(Default)]
+struct Placement {
+    depth: Option<u16>,
+    location: Location,
 }
 
 /// The elements of `body` or `callsites`: a location and what is there.
@@ -90,13 +104,13 @@ fn required<T, E: de::Error>(value: Option<T>, key: &'static str) -> Result<T, E
 }
 
 impl<'de> Visitor<'de> for Nodes<'_> {
-    type Value = ();
+    type Value = Placement;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a function")
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Placement, A::Error> {
         let Nodes { builder, depth } = self;
         if depth >= MAX_DEPTH {
             return Err(de::Error::custom(too_deep()));
@@ -107,7 +121,7 @@ impl<'de> Visitor<'de> for Nodes<'_> {
             _ => builder.entries.push(Entry::plain(depth, Kind::Inlinee, 0)),
         }
         let (mut name, mut total, mut callers) = (None, None, None);
-        let (mut checksum, mut attributes) = (0, 0);
+        let (mut checksum, mut attributes, mut place) = (0, 0, Placement::default());
         while let Some(key) = map.next_key::<Name<'_>>()? {
             match &*key {
                 b"name" => name = Some(builder.names.intern(&map.next_value::<Name<'_>>()?)),
@@ -124,6 +138,12 @@ impl<'de> Visitor<'de> for Nodes<'_> {
                 }))?,
                 b"head" if depth == 0 => builder.entries[1].value = map.next_value::<Count>()?.0,
                 b"context" if depth == 0 => callers = read_callers(builder, &mut map)?,
+                b"inlined" => {
+                    map.next_value_seed(Array(Flat { builder, outermost: depth + 1, last: depth }))?
+                }
+                b"depth" => place.depth = Some(map.next_value()?),
+                b"line" => place.location.line = map.next_value()?,
+                b"discriminator" => place.location.discriminator = map.next_value()?,
                 b"checksum" => checksum = map.next_value::<Hex>()?.0,
                 b"attributes" => attributes = map.next_value::<u32>()?,
                 b"vtables" => read_vtables(builder, depth + 1, &mut map)?,
@@ -136,10 +156,9 @@ impl<'de> Visitor<'de> for Nodes<'_> {
             builder.entries[0].value = total;
             builder.close(name, callers.as_deref());
         } else {
-            builder.entries[node] =
-                Entry::new(depth, Kind::Inlinee, Location::default(), name, total);
+            builder.entries[node] = Entry::new(depth, Kind::Inlinee, place.location, name, total);
         }
-        Ok(())
+        Ok(place)
     }
 }
 
@@ -223,6 +242,28 @@ impl<'de> Elements<'de> for Nodes<'_> {
     #[inline]
     fn next<A: SeqAccess<'de>>(&mut self, array: &mut A) -> Result<bool, A::Error> {
         Ok(array.next_element_seed(Object(Nodes { builder: self.builder, ..*self }))?.is_some())
+    }
+}
+
+impl<'de> Elements<'de> for Flat<'_> {
+    fn next<A: SeqAccess<'de>>(&mut self, array: &mut A) -> Result<bool, A::Error> {
+        let (start, node) =
+            (self.builder.entries.len(), Nodes { builder: self.builder, depth: self.outermost });
+        let Some(place) = array.next_element_seed(Object(node))? else { return Ok(false) };
+        let (depth, depths) = (required(place.depth, "depth")?, self.outermost..=self.last + 1);
+        if !depths.contains(&depth) {
+            return Err(de::Error::custom(format_args!(
+                "expected a `depth` in {depths:?}, found {depth}"
+            )));
+        }
+        for entry in &mut self.builder.entries[start..] {
+            *entry = entry.at_depth(entry.depth() + depth - self.outermost);
+            if entry.depth() + u16::from(entry.is(Kind::Inlinee)) > MAX_DEPTH {
+                return Err(de::Error::custom(too_deep()));
+            }
+        }
+        self.last = depth;
+        Ok(true)
     }
 }
 

@@ -11,7 +11,7 @@ use crate::sample::entry::{Entry, Kind, Location, MAX_DEPTH};
 use crate::sample::profile::SampleProfile;
 use crate::sample::record::{MAX_LINE, too_deep};
 use crate::sample::records::{Frame, Provenance};
-use crate::text::{content_lines, decimal, leading_decimal, offset_in, unexpected};
+use crate::text::{content_lines, decimal, leading_decimal, line_chunks, offset_in, unexpected};
 
 const CHUNK_BYTES: usize = 1 << 20;
 
@@ -29,7 +29,8 @@ pub(super) fn is_text_profile(head: &[u8]) -> bool {
 
 pub(super) fn read(text: &Bytes, provenance: &Provenance) -> Result<SampleProfile> {
     let builders = Pool::<Builder>::default();
-    parallel::gather(chunks(text).into_iter(), |(): &mut (), chunk| {
+    let chunks = line_chunks(text, CHUNK_BYTES, |first| first > b' ' && first != b'#');
+    parallel::gather(chunks.into_iter(), |(): &mut (), chunk| {
         let mut parser = Parser { builder: builders.take(), ..Parser::default() };
         let mut start = 0;
         for end in memchr::memchr_iter(b'\n', chunk).chain([chunk.len()]) {
@@ -44,22 +45,6 @@ pub(super) fn read(text: &Bytes, provenance: &Provenance) -> Result<SampleProfil
     })?;
     let (traits, parts) = Builder::finish(builders.take_all(), provenance);
     SampleProfile::new(TEXT, traits, parts)
-}
-
-/// Cuts `text` before function headers.
-fn chunks(mut text: &[u8]) -> Vec<&[u8]> {
-    let mut chunks = Vec::new();
-    while !text.is_empty() {
-        let from = text.len().min(CHUNK_BYTES);
-        let starts_header =
-            |&start: &usize| text.get(start).is_none_or(|&byte| byte > b' ' && byte != b'#');
-        let end =
-            memchr::memchr_iter(b'\n', &text[from..]).map(|at| from + at + 1).find(starts_header);
-        let (chunk, rest) = text.split_at(end.unwrap_or(text.len()));
-        chunks.push(chunk);
-        text = rest;
-    }
-    chunks
 }
 
 /// Splits `NAME:COUNT` at its last colon.

@@ -2,6 +2,7 @@
 
 use super::walk::{self, Walk};
 use crate::error::Result;
+use crate::family::Framing;
 use crate::io::Sink;
 use crate::json::write;
 use crate::names::NameList;
@@ -10,8 +11,11 @@ use crate::sample::profile::SampleProfile;
 use crate::sample::records::Function;
 use crate::text::{Append, decimal};
 
+/// The stream lists deeper inlinees side by side, because jq 1.6 refuses deeper JSON.
+const MOST_NESTED: u16 = 40;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::sample) enum Style {
+enum Style {
     Pretty,
     Compact,
     /// One record a line, with large counts, hashes and odd names in their lossless forms.
@@ -24,7 +28,16 @@ pub(in crate::sample) fn stream_header(profile: &SampleProfile, out: &mut Vec<u8
     write::list(out, "symbols", profile.symbols.iter(), write::name);
 }
 
-pub(in crate::sample) fn write(profile: &SampleProfile, style: Style, out: Sink<'_>) -> Result<()> {
+pub(in crate::sample) fn write(
+    profile: &SampleProfile,
+    framing: Framing,
+    out: Sink<'_>,
+) -> Result<()> {
+    let style = match framing {
+        Framing::Stream => Style::Stream,
+        Framing::Document { compact: true } => Style::Compact,
+        Framing::Document { compact: false } => Style::Pretty,
+    };
     let records = &profile.records;
     let functions = records.hottest_first();
     let names = NameList::rendered(records.names.list.iter(), |out, name| match style {
@@ -197,21 +210,45 @@ impl<'a> Writer<'a> {
                 writer.out.put(&glue.last_call);
             }
         });
-        self.sites(
-            (glue, &glue.first_callsite),
-            walk,
-            next(Kind::Inlinee),
-            |writer, walk, inlinee| {
-                writer.out.put(&glue.before_inlinee);
-                writer.name(&writer.glue(depth + 1).name, inlinee.name());
-                writer.members(depth + 1, inlinee.value, walk);
-                writer.out.put(&glue.after_inlinee);
-            },
-        );
+        let mut below = Vec::new();
+        if self.style == Style::Stream && depth > MOST_NESTED {
+            self.flat_inlinees(depth, walk, &mut below);
+        } else {
+            self.sites(
+                (glue, &glue.first_callsite),
+                walk,
+                next(Kind::Inlinee),
+                |writer, walk, inlinee| {
+                    writer.out.put(&glue.before_inlinee);
+                    writer.name(&writer.glue(depth + 1).name, inlinee.name());
+                    writer.members(depth + 1, inlinee.value, walk);
+                    writer.out.put(&glue.after_inlinee);
+                },
+            );
+        }
         self.sites((glue, &glue.first_vtable), walk, next(Kind::Vtable), |writer, _, vtable| {
             writer.name(&glue.vtable, vtable.name());
             writer.count(&glue.samples, vtable.value);
         });
-        self.out.put(&glue.close);
+        match &below[..] {
+            [] => self.out.put(&glue.close),
+            [_comma, list @ ..] if depth == MOST_NESTED + 1 => {
+                self.out.put([br#","inlined":["#, list, b"]}"].concat())
+            }
+            siblings => self.out.put([b"}", siblings].concat()),
+        }
+    }
+
+    /// Appends all that is inlined into a node to `out`, in pre-order and each after a comma.
+    #[inline(never)]
+    fn flat_inlinees(&self, depth: u16, walk: &mut Walk<'_>, out: &mut Vec<u8>) {
+        while let Some(inlinee) = walk.next(depth, Kind::Inlinee) {
+            let Location { line, discriminator } = inlinee.location();
+            out.put(format!(r#",{{"depth":{depth},"line":{line}"#));
+            write::nonzero(out, "discriminator", discriminator.into());
+            let mut writer = Writer { out, ..*self };
+            writer.name(br#","name":"#, inlinee.name());
+            writer.members(depth + 1, inlinee.value, walk);
+        }
     }
 }

@@ -12,7 +12,7 @@ mod walk;
 use super::profile::SampleProfile;
 use super::{BINARY, EXTBINARY, GCOV, JSON, TEXT};
 use crate::error::{Error, Result};
-use crate::family::{Encoding, WriteOptions};
+use crate::family::{Encoding, Framing, WriteOptions};
 use crate::io::Sink;
 use crate::monitor::Monitor;
 
@@ -30,7 +30,7 @@ pub(super) fn write(
         fit::fit(hashed.as_deref().unwrap_or(profile), encoding, options, monitor)?;
     match encoding {
         TEXT => text::write(&profile, &survey, out),
-        JSON => json::write(&profile, json::Style::Pretty, out),
+        JSON => json::write(&profile, Framing::Document { compact: false }, out),
         BINARY => binary::write(&profile, &survey, out),
         EXTBINARY => extbinary::write(&profile, &survey, options.compress, out),
         GCOV => gcov::write(&profile, &survey, out),

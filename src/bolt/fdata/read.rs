@@ -1,0 +1,200 @@
+//! Reading fdata.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use bstr::ByteSlice;
+
+use super::edges::{Edge, Edges, MEMORY, Part, Taken, escaped, unescaped};
+use super::{FdataProfile, Header};
+use crate::error::{Error, Place, Result};
+use crate::family::{Description, Session, Source};
+use crate::io::parallel::{self, Pool, lock};
+use crate::names::NameId;
+use crate::text::{
+    content_lines, leading_decimal, leading_hex, line_chunks, offset_in, unexpected,
+};
+
+/// Takes in `line` if it is a header.
+fn header_line(line: &[u8], header: &mut Header) -> bool {
+    let mut words = line.fields_with(|c| c.is_ascii_whitespace());
+    match words.next() {
+        Some(b"no_lbr") => {
+            (header.no_lbr, header.events) =
+                (true, bstr::join(" ", words).to_str_lossy().into_owned())
+        }
+        Some(b"boltedcollection") if words.next().is_none() => header.bolted = true,
+        _ => return false,
+    }
+    true
+}
+
+/// The headers, and the text after them.
+fn split_header(text: &[u8]) -> (Header, &[u8]) {
+    let mut header = Header::default();
+    let first_record = content_lines(text).find(|line| !header_line(line, &mut header));
+    (header, &text[first_record.map_or(text.len(), |line| offset_in(text, line))..])
+}
+
+pub(in crate::bolt) fn recognise(head: &[u8]) -> bool {
+    let (header, records) = split_header(head);
+    let mut line = Line(records.lines().next().unwrap_or_default());
+    let mut edges = Edges::default();
+    let starts_with_a_place =
+        line.place(&mut edges, [None; 2]).is_ok() && matches!(line.0, [b'0'..=b'9', ..]);
+    header.no_lbr
+        || header.bolted
+        || (starts_with_a_place && !records[..records.len().min(256)].contains(&0))
+}
+
+pub(in crate::bolt) fn describe(source: &Source) -> Description {
+    Description { traits: split_header(&source.bytes).0.words(), ..Description::default() }
+}
+
+pub(in crate::bolt) fn read(source: &Source, session: &Session) -> Result<FdataProfile> {
+    let text = &source.bytes;
+    let (header, records) = split_header(text);
+    if !text[text.trim_ascii_end().len()..].contains(&b'\n') {
+        return Err(Error::expected(
+            "a line break after the last line, whose count may be cut short",
+        )
+        .at(Place::line_of(text, text.len()))
+        .advise("make the file again, or if the line is whole, end it with a line break"));
+    }
+    let lists = session.memory::<Pool<Arc<Mutex<Edges>>>>();
+    let parts = parallel::map(line_chunks(records, 4 << 20, |_| true).into_iter(), |chunk| {
+        let edges = lists.take();
+        let lines = lines(chunk, &header, &mut lock(&edges));
+        lists.put(edges.clone());
+        text.release(chunk);
+        let lines =
+            lines.map_err(|(line, error)| error.at(Place::line_of(text, offset_in(text, line))))?;
+        Ok(Part { edges, lines })
+    })?;
+    Ok(FdataProfile { header, parts, table: OnceLock::new() })
+}
+
+fn lines<'a>(
+    chunk: &'a [u8],
+    header: &Header,
+    edges: &mut Edges,
+) -> Result<Vec<(u32, Taken)>, (&'a [u8], Error)> {
+    let mut lines = Vec::with_capacity(chunk.len() / 128);
+    let mut rest = chunk.trim_ascii_start();
+    while !rest.is_empty() {
+        let mut line = Line(rest);
+        match line.record(header.no_lbr, edges) {
+            Ok((edge, taken)) => lines.push((edges.number(edge), taken)),
+            Err(what) => {
+                let whole = rest.lines().next().unwrap_or_default();
+                // Files that were joined with `cat` repeat their headers.
+                let mut again = header.clone();
+                let is_repeat = header_line(whole, &mut again) && again.words() == header.words();
+                if !is_repeat && !whole.starts_with(b"#") {
+                    return Err((rest, unexpected(what, whole)));
+                }
+                line.0 = &rest[whole.len()..];
+            }
+        }
+        rest = line.0.trim_ascii_start();
+    }
+    Ok(lines)
+}
+
+/// The text from some point in a line onwards. A failure says what was expected.
+struct Line<'a>(&'a [u8]);
+
+impl<'a> Line<'a> {
+    /// Moves on to `rest`, which must start with a space or end the line, and past its spaces.
+    #[inline(always)]
+    fn end_field(&mut self, rest: &'a [u8]) -> Option<()> {
+        self.0 = rest;
+        while let [b' ' | b'\t' | b'\r', rest @ ..] = self.0 {
+            self.0 = rest;
+        }
+        (self.0.len() < rest.len() || matches!(rest, [] | [b'\n', ..])).then_some(())
+    }
+
+    #[inline(always)]
+    fn number(
+        &mut self,
+        parse: impl Fn(&'a [u8]) -> Option<(u64, &'a [u8])>,
+        what: &'static str,
+    ) -> Result<u64, &'static str> {
+        parse(self.0).and_then(|(number, rest)| self.end_field(rest).map(|()| number)).ok_or(what)
+    }
+
+    #[inline(always)]
+    fn name(&mut self, edges: &mut Edges, guesses: [Option<NameId>; 2]) -> Option<NameId> {
+        for guess in guesses.into_iter().flatten() {
+            let name = edges.names.get(guess);
+            if self.0.get(name.len()) == Some(&b' ') && self.0.starts_with(name) {
+                return self.end_field(&self.0[name.len()..]).map(|()| guess);
+            }
+        }
+        self.new_name(edges)
+    }
+
+    fn new_name(&mut self, edges: &mut Edges) -> Option<NameId> {
+        let (mut end, mut has_escapes) = (0, false);
+        loop {
+            end += memchr::memchr3(b' ', b'\\', b'\n', self.0.get(end..)?)?;
+            match self.0[end..] {
+                [b' ', ..] => break,
+                [b'\\', next, ..] if next != b'\n' => (end, has_escapes) = (end + 2, true),
+                _ => return None,
+            }
+        }
+        let (name, rest) = self.0.split_at(end);
+        self.end_field(rest)?;
+        Some(if has_escapes {
+            edges.names.intern(&escaped(&unescaped(name)))
+        } else {
+            edges.names.intern(name)
+        })
+    }
+
+    #[inline(always)]
+    fn place(
+        &mut self,
+        edges: &mut Edges,
+        guesses: [Option<NameId>; 2],
+    ) -> Result<(u8, NameId, u64), &'static str> {
+        let kind = |text: &'a [u8]| {
+            text.split_first()
+                .map(|(digit, rest)| (u64::from(digit.wrapping_sub(b'0')), rest))
+                .filter(|(kind, _)| *kind <= 5)
+        };
+        let kind = self.number(kind, "the kind of a place, from 0 to 5")? as u8;
+        let name = self.name(edges, guesses).ok_or("a name and an offset")?;
+        Ok((kind, name, self.number(leading_hex, "an offset in hexadecimal")?))
+    }
+
+    #[inline(always)]
+    fn record(&mut self, no_lbr: bool, edges: &mut Edges) -> Result<(Edge, Taken), &'static str> {
+        let (expected, last) =
+            (edges.expected().map(|edge| edge.names), edges.last().map(|edge| edge.names[0]));
+        let from = self.place(edges, [expected.map(|names| names[0]), last])?;
+        let is_memory = from.0 >= MEMORY;
+        let to = if no_lbr && !is_memory {
+            from
+        } else {
+            self.place(edges, [expected.map(|names| names[1]), Some(from.1)])?
+        };
+        if (to.0 >= MEMORY) != is_memory {
+            return Err("two places of kinds 0 to 2, or two of kinds 3 to 5");
+        }
+        let mispredicted = if no_lbr || is_memory {
+            0
+        } else {
+            self.number(leading_decimal, "a number of mispredictions")?
+        };
+        let count = self.number(leading_decimal, "a count")?;
+        if self.0.first() != Some(&b'\n') {
+            return Err("the end of the line after its count");
+        }
+        Ok((
+            Edge { kinds: [from.0, to.0], names: [from.1, to.1], offsets: [from.2, to.2] },
+            Taken { count, mispredicted },
+        ))
+    }
+}
