@@ -60,7 +60,13 @@ impl Target {
         }
     }
 
-    fn check_flags(&self, encoding: Encoding, profile: &dyn Profile) -> Result<()> {
+    /// Whether it asks for the record stream.
+    pub fn is_stream(&self) -> bool {
+        self.asks_for(&STREAM)
+    }
+
+    /// Fails if an option does not apply to `profile` in `encoding`.
+    pub fn check_flags(&self, encoding: Encoding, profile: &dyn Profile) -> Result<()> {
         let encodings = profile.family().encodings();
         let takers = |flag| encodings.iter().filter(move |known| known.flags.contains(&flag));
         let applies = |flag| encoding.flags.contains(&flag) && takers(flag).next().is_some();
@@ -100,7 +106,7 @@ impl Target {
         monitor: &dyn Monitor,
         produce: impl FnOnce() -> Result<Box<dyn Profile>>,
     ) -> Result<()> {
-        let (profile, output) = if self.asks_for(&STREAM) {
+        let (profile, output) = if self.is_stream() {
             let mut output = Output::create(self.path.as_deref(), monitor)?;
             let mut stream = StreamWriter::begin(&mut output)?;
             let profile = produce()?;

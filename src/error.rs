@@ -29,6 +29,8 @@ pub enum ErrorKind {
     Conflict,
     /// The output encoding cannot hold the profile.
     CannotHold,
+    /// Two profiles differ by more than the user allows.
+    Gate,
     /// Some inputs were bad; [`Error::causes`] lists them.
     BadInputs,
 }
@@ -90,6 +92,8 @@ struct Details {
     file: Option<String>,
     subject: Option<String>,
     place: Option<Place>,
+    lead: Option<&'static str>,
+    note: Option<&'static str>,
     advice: Option<String>,
     causes: Vec<Error>,
 }
@@ -104,6 +108,8 @@ impl Error {
             file: None,
             subject: None,
             place: None,
+            lead: None,
+            note: None,
             advice: None,
             causes: Vec::new(),
         }))
@@ -160,6 +166,20 @@ impl Error {
         self
     }
 
+    /// Puts words that scripts look for between the file and the message.
+    #[must_use]
+    pub fn led_by(mut self, lead: &'static str) -> Error {
+        self.0.lead = Some(lead);
+        self
+    }
+
+    /// Adds such words as a line of their own.
+    #[must_use]
+    pub fn noting(mut self, note: &'static str) -> Error {
+        self.0.note = Some(note);
+        self
+    }
+
     /// Lists the errors that this one sums up.
     #[must_use]
     pub fn caused_by(mut self, causes: Vec<Error>) -> Error {
@@ -190,10 +210,11 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Details { kind, message, file, subject, place, advice, .. } = &*self.0;
+        let Details { kind, message, file, subject, place, lead, note, advice, .. } = &*self.0;
         if let Some(file) = file {
             write!(f, "{}: ", printable(file))?;
         }
+        lead.map_or(Ok(()), |lead| write!(f, "{lead}: "))?;
         let damaged = *kind == ErrorKind::Damaged;
         let subject = subject.as_deref().unwrap_or("input");
         match (damaged, place) {
@@ -203,6 +224,7 @@ impl fmt::Display for Error {
             (false, None) => {}
         }
         f.write_str(&printable(message))?;
+        note.map_or(Ok(()), |note| write!(f, "\nnote: {note}"))?;
         let advice = advice.as_deref().or(match place {
             _ if !damaged => None,
             Some(Place::Line(_)) => Some("correct that line, or make the file again"),

@@ -25,12 +25,15 @@
 
 pub mod bolt;
 pub mod cli;
+pub mod compat;
 pub mod count;
 pub mod detect;
+pub mod diff;
 pub mod distribution;
 pub mod encode;
 pub mod error;
 pub mod family;
+pub mod filter;
 pub mod instr;
 pub mod io;
 pub mod json;
@@ -39,10 +42,12 @@ pub mod merge;
 pub mod monitor;
 pub mod names;
 pub mod registry;
+pub mod report;
 pub mod sample;
 pub mod sheet;
 pub mod stream;
 pub mod summary;
+pub mod supplement;
 pub mod text;
 pub mod timer;
 

@@ -16,6 +16,8 @@ use crate::{registry, stream};
 pub struct LoadOptions {
     /// Go on without bad inputs, as long as they are at most this percentage of all.
     pub skip_bad: Option<f64>,
+    /// Take a file of any other family for no profile.
+    pub family: Option<&'static str>,
     /// How to read each file.
     pub read: ReadOptions,
 }
@@ -104,6 +106,15 @@ pub fn each(
     let prepare = |input: &Input, name: &Arc<str>| match Opened::new(input.open()?, name)? {
         Opened::Empty => Ok(Prepared::Empty),
         Opened::Stream(reader) => Ok(Prepared::Stream(reader)),
+        Opened::File(family, source)
+            if options.family.is_some_and(|wanted| wanted != family.name()) =>
+        {
+            Err(Error::new(
+                ErrorKind::NotAProfile,
+                format!("this is of the kind {}", kind_of(family, source.encoding)),
+            )
+            .in_file(name))
+        }
         Opened::File(family, source) => {
             let profile = read_source(family, &source, &session)?;
             // Only an input that may be skipped has to be sound before any of it is used.
@@ -188,6 +199,16 @@ impl Tally {
             }
             Err(error) => Err(error),
         }
+    }
+
+    /// Whether the result is whole without the bad inputs.
+    pub fn can_skip_bad(&self) -> bool {
+        !self.is_tainted
+    }
+
+    /// What was wrong with each bad input, for a caller that has its own verdict.
+    pub fn into_bad(self) -> Vec<Error> {
+        self.bad
     }
 
     /// Fails if bad inputs must fail the command or nothing was read; else reports what was left out.

@@ -6,47 +6,49 @@ use crate::io::Input;
 use crate::load::{self, LoadOptions};
 use crate::monitor::Monitor;
 
+/// Sees to it that all inputs are of the family of the first.
+#[derive(Default)]
+pub struct OneFamily(Option<(&'static str, Origin, String)>);
+
+impl OneFamily {
+    /// Fails if `profile` is of another family, saying what each input is.
+    pub fn check(&mut self, profile: &dyn Profile, origin: &Origin) -> Result<()> {
+        let family = profile.family();
+        let kind = || format!("is of the kind {}", kind_of(family, profile.encoding()));
+        let (expected, first, first_kind) =
+            self.0.get_or_insert_with(|| (family.name(), origin.clone(), kind()));
+        if *expected == family.name() {
+            Ok(())
+        } else {
+            Err(conflict((&first.name, first_kind), (&origin.name, kind())))
+        }
+    }
+}
+
 /// A merge in progress. It takes the family of its first input.
 pub struct Merge<'a> {
     options: &'a MergeOptions,
-    started: Option<Started>,
-}
-
-struct Started {
-    merger: Box<dyn Merger>,
-    family: &'static str,
-    first: Origin,
-    first_kind: String,
+    family: OneFamily,
+    merger: Option<Box<dyn Merger>>,
 }
 
 impl<'a> Merge<'a> {
     /// A merge of nothing yet.
     pub fn new(options: &'a MergeOptions) -> Merge<'a> {
-        Merge { options, started: None }
+        Merge { options, family: OneFamily::default(), merger: None }
     }
 
     /// Adds `profile`.
     pub fn add(&mut self, profile: Box<dyn Profile>, origin: &Origin) -> Result<()> {
-        let family = profile.family();
-        let kind = || format!("is of the kind {}", kind_of(family, profile.encoding()));
-        let started = self.started.get_or_insert_with(|| Started {
-            merger: family.merger(self.options),
-            family: family.name(),
-            first: origin.clone(),
-            first_kind: kind(),
-        });
-        if started.family != family.name() {
-            return Err(conflict(
-                (&started.first.name, &started.first_kind),
-                (&origin.name, kind()),
-            ));
-        }
-        started.merger.add(profile, origin)
+        self.family.check(&*profile, origin)?;
+        self.merger
+            .get_or_insert_with(|| profile.family().merger(self.options))
+            .add(profile, origin)
     }
 
     /// The sum, if anything was added.
     pub fn finish(self, monitor: &dyn Monitor) -> Result<Option<Box<dyn Profile>>> {
-        self.started.map(|started| started.merger.finish(monitor)).transpose()
+        self.merger.map(|merger| merger.finish(monitor)).transpose()
     }
 }
 

@@ -58,6 +58,22 @@ pub fn decimal(text: &[u8]) -> Option<u64> {
     leading_decimal(text).and_then(|(value, rest)| rest.is_empty().then_some(value))
 }
 
+/// A percentage that a user typed, of any size.
+pub fn any_percent(text: &str) -> Result<f64, String> {
+    let number = text.trim().trim_end_matches('%').parse().ok();
+    number
+        .filter(|number: &f64| number.is_finite() && *number >= 0.0)
+        .ok_or_else(|| "expected a percentage".into())
+}
+
+/// A percentage of a whole.
+pub fn percent(text: &str) -> Result<f64, String> {
+    any_percent(text)
+        .ok()
+        .filter(|number| *number <= 100.0)
+        .ok_or_else(|| "expected a percentage from 0 to 100".into())
+}
+
 /// `text` as `0x` and hexadecimal digits.
 pub fn prefixed_hex(text: &[u8]) -> Option<u64> {
     hex(text.strip_prefix(b"0x").or_else(|| text.strip_prefix(b"0X"))?)
@@ -91,6 +107,13 @@ pub fn leading_hex(text: &[u8]) -> Option<(u64, &[u8])> {
         length += 1;
     }
     (length > 0).then(|| (value, &text[length..]))
+}
+
+/// `value` as C's `%e` prints it. 16 decimals restore every double.
+pub fn scientific(value: f64, decimals: usize) -> String {
+    let text = format!("{value:.decimals$e}");
+    let (digits, exponent) = text.split_once('e').unwrap_or((&text, "0"));
+    format!("{digits}e{:+03}", exponent.parse::<i32>().unwrap_or(0))
 }
 
 /// `bytes` as lower-case hexadecimal digits.

@@ -81,6 +81,18 @@ fn check_encoding(own: Encoding, wanted: Encoding) -> Result<()> {
         .advise("convert it with `llvm-bolt EXECUTABLE -data PROFILE -w OUT -o /dev/null`"))
 }
 
+/// Words for each of two profiles, if they were recorded or numbered differently.
+fn difference(first: &dyn Profile, second: &dyn Profile) -> Option<[String; 2]> {
+    let words = [first, second].map(|profile| {
+        let traits = profile
+            .traits()
+            .into_iter()
+            .filter(|word| !word.starts_with("event=") && word != "memevent");
+        format!("is {} ({})", profile.encoding().name, Vec::from_iter(traits).join(", "))
+    });
+    (words[0] != words[1]).then_some(words)
+}
+
 /// Adds the summary of the `counts` of branches or samples, and of the functions' `totals`.
 fn summarize(
     counts: impl Iterator<Item = u64>,

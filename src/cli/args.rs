@@ -1,15 +1,19 @@
 //! Flags that several commands share.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::builder::PossibleValuesParser;
 
 use crate::encode::{Target, writable_encodings};
 use crate::error::{Error, Result};
-use crate::family::{Profile, ReadOptions, WriteOptions, llvm_major};
-use crate::io::{Input, inputs};
-use crate::load::{self, LoadOptions};
+use crate::family::{ReadOptions, WriteOptions, llvm_major};
+use crate::io::{Input, Output, inputs};
+use crate::load::{self, LoadOptions, Loaded};
 use crate::monitor::Monitor;
+use crate::sheet::{Sheet, SheetFormat};
+use crate::stream::STREAM;
+use crate::text::percent;
 
 /// What to read.
 #[derive(clap::Args)]
@@ -22,6 +26,13 @@ pub struct Inputs {
     #[arg(short = 'f', long = "input-files", value_name = "LIST")]
     lists: Vec<PathBuf>,
 
+    #[command(flatten)]
+    pub(super) common: Common,
+}
+
+/// The flags that every command has.
+#[derive(clap::Args)]
+pub struct Common {
     /// Use at most N threads [default: one a core]
     #[arg(short, long, value_name = "N", default_value_t = 0, hide_default_value = true)]
     pub(super) jobs: u16,
@@ -41,15 +52,27 @@ pub struct Inputs {
 
 const INSTR: &str = "Reading instrumentation profiles";
 
-impl Inputs {
+impl Common {
+    /// The one profile at `path`.
+    pub(super) fn one(&self, path: &Path, monitor: &dyn Monitor) -> Result<Loaded> {
+        load::one(&inputs::expand(vec![Input::new(path)], None)?, &self.load_options(), monitor)
+    }
+
     pub(super) fn load_options(&self) -> LoadOptions {
         let binaries = [&self.debug_info[..], &self.binary_file].concat();
         LoadOptions {
             skip_bad: None,
-            read: ReadOptions { binaries, drop_memprof: self.drop_memprof },
+            family: None,
+            read: ReadOptions {
+                binaries,
+                drop_memprof: self.drop_memprof,
+                ..ReadOptions::default()
+            },
         }
     }
+}
 
+impl Inputs {
     pub(super) fn is_only_stdin(&self) -> bool {
         self.lists.is_empty() && self.paths.iter().all(|path| path.as_os_str() == "-")
     }
@@ -83,12 +106,8 @@ impl Inputs {
     }
 
     /// The one profile of a command that needs exactly one.
-    pub(super) fn one(
-        &self,
-        output: Option<&Path>,
-        monitor: &dyn Monitor,
-    ) -> Result<Box<dyn Profile>> {
-        Ok(load::one(&self.resolve(output)?, &self.load_options(), monitor)?.profile)
+    pub(super) fn one(&self, output: Option<&Path>, monitor: &dyn Monitor) -> Result<Loaded> {
+        load::one(&self.resolve(output)?, &self.common.load_options(), monitor)
     }
 }
 
@@ -102,15 +121,8 @@ pub struct SkipBad {
 
 impl SkipBad {
     pub(super) fn load_options(&self, inputs: &Inputs) -> LoadOptions {
-        LoadOptions { skip_bad: self.skip_bad, ..inputs.load_options() }
+        LoadOptions { skip_bad: self.skip_bad, ..inputs.common.load_options() }
     }
-}
-
-pub(super) fn percent(text: &str) -> Result<f64, String> {
-    let number = text.trim().trim_end_matches('%').parse().ok();
-    number
-        .filter(|number| (0.0..=100.0).contains(number))
-        .ok_or_else(|| "expected a percentage from 0 to 100".into())
 }
 
 /// Where to write.
@@ -124,6 +136,25 @@ pub struct OutputPath {
 impl OutputPath {
     pub(super) fn path(&self) -> Option<&Path> {
         self.output.as_deref()
+    }
+}
+
+/// Where and how to print figures.
+#[derive(clap::Args)]
+pub struct SheetOutput {
+    /// How to print the figures
+    #[arg(long, value_enum, default_value_t)]
+    format: SheetFormat,
+
+    #[command(flatten)]
+    pub(super) output: OutputPath,
+}
+
+impl SheetOutput {
+    pub(super) fn write(&self, sheet: &Sheet, monitor: &dyn Monitor) -> Result<()> {
+        let mut output = Output::create(self.output.path(), monitor)?;
+        output.write_all(&sheet.render(self.format)?)?;
+        output.commit()
     }
 }
 
@@ -161,6 +192,15 @@ pub struct Destination {
 }
 
 impl Destination {
+    /// The target of a stage that writes the stream unless it is given a file.
+    pub(super) fn target_or_stream(&self) -> Result<Target> {
+        let mut target = self.target()?;
+        if target.path.is_none() {
+            target.format.get_or_insert(STREAM.name.into());
+        }
+        Ok(target)
+    }
+
     pub(super) fn target(&self) -> Result<Target> {
         let Destination { lossy, compress, use_md5, sparse, llvm, .. } = *self;
         let options = WriteOptions {

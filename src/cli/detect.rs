@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use super::Command;
-use super::args::Inputs;
+use super::args::{Common, Inputs};
 use crate::detect::detect;
 use crate::error::{Error, ErrorKind, Result};
 use crate::family::Session;
@@ -32,13 +32,17 @@ const EXAMPLES: &str = r#"Examples:
   prof-detect --check --json fleet/ | jq -r 'select(.error) | .path'"#;
 
 impl Command for Detect {
-    fn inputs(&self) -> &Inputs {
-        &self.inputs
+    fn common(&self) -> &Common {
+        &self.inputs.common
+    }
+
+    fn is_downstream(&self) -> bool {
+        self.inputs.is_only_stdin()
     }
 
     fn run(&self, monitor: &dyn Monitor) -> Result<()> {
         let inputs = self.inputs.resolve_weighted(&[], None)?;
-        let session = Session::new(self.inputs.load_options().read);
+        let session = Session::new(self.inputs.common.load_options().read);
         let mut output = Output::create(None, monitor)?;
         let (mut bad, mut passed_over) = (Vec::new(), 0);
         monitor.stage("reading", Some(inputs.len() as u64));

@@ -1,7 +1,7 @@
 //! `prof-encode`.
 
 use super::Command;
-use super::args::{Destination, Inputs};
+use super::args::{Common, Destination, Inputs};
 use crate::error::Result;
 use crate::monitor::Monitor;
 
@@ -22,12 +22,16 @@ const EXAMPLES: &str = "Examples:
   prof-encode app.afdo --format gcov -o app.gcov";
 
 impl Command for Encode {
-    fn inputs(&self) -> &Inputs {
-        &self.inputs
+    fn common(&self) -> &Common {
+        &self.inputs.common
+    }
+
+    fn is_downstream(&self) -> bool {
+        self.inputs.is_only_stdin()
     }
 
     fn run(&self, monitor: &dyn Monitor) -> Result<()> {
         let target = self.destination.target()?;
-        target.write(monitor, || self.inputs.one(target.path.as_deref(), monitor))
+        target.write(monitor, || Ok(self.inputs.one(target.path.as_deref(), monitor)?.profile))
     }
 }

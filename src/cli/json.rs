@@ -1,7 +1,7 @@
 //! `prof-json`.
 
 use super::Command;
-use super::args::{Inputs, OutputPath};
+use super::args::{Common, Inputs, OutputPath};
 use crate::encode::report_saturation;
 use crate::error::Result;
 use crate::io::Output;
@@ -30,12 +30,16 @@ const EXAMPLES: &str = "Examples:
   prof-merge fleet/ | prof-json --compact | jq '.[0].name'";
 
 impl Command for Json {
-    fn inputs(&self) -> &Inputs {
-        &self.inputs
+    fn common(&self) -> &Common {
+        &self.inputs.common
+    }
+
+    fn is_downstream(&self) -> bool {
+        self.inputs.is_only_stdin()
     }
 
     fn run(&self, monitor: &dyn Monitor) -> Result<()> {
-        let profile = self.inputs.one(self.output.path(), monitor)?;
+        let profile = self.inputs.one(self.output.path(), monitor)?.profile;
         let mut output = Output::create(self.output.path(), monitor)?;
         monitor.stage("writing", None);
         profile.write_json(self.compact, &mut output)?;

@@ -5,13 +5,12 @@ use std::ffi::OsString;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 
 use super::Command;
-use super::args::{Destination, Inputs, SkipBad};
+use super::args::{Common, Destination, Inputs, SkipBad};
 use crate::error::{Error, Result};
 use crate::family::{MergeOptions, OnConflict};
 use crate::io::Input;
 use crate::merge::merge;
 use crate::monitor::Monitor;
-use crate::stream::STREAM;
 
 /// Add up profiles of one family
 ///
@@ -50,8 +49,8 @@ fn weighted(text: OsString) -> Result<Input> {
 }
 
 impl Command for Merge {
-    fn inputs(&self) -> &Inputs {
-        &self.inputs
+    fn common(&self) -> &Common {
+        &self.inputs.common
     }
 
     fn is_downstream(&self) -> bool {
@@ -59,10 +58,7 @@ impl Command for Merge {
     }
 
     fn run(&self, monitor: &dyn Monitor) -> Result<()> {
-        let mut target = self.destination.target()?;
-        if target.path.is_none() {
-            target.format.get_or_insert(STREAM.name.into());
-        }
+        let target = self.destination.target_or_stream()?;
         target.write(monitor, || {
             let inputs =
                 self.inputs.resolve_weighted(&self.weighted_input, target.path.as_deref())?;

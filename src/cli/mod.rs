@@ -4,9 +4,12 @@ mod args;
 mod console;
 pub mod decode;
 pub mod detect;
+pub mod diff;
 pub mod encode;
+pub mod filter;
 pub mod json;
 pub mod merge;
+pub mod report;
 pub mod summarize;
 
 use std::process::ExitCode;
@@ -20,11 +23,11 @@ use crate::monitor::Monitor;
 /// A command's flags, and what it does with them.
 pub trait Command: clap::Parser {
     /// The flags that every command has.
-    fn inputs(&self) -> &args::Inputs;
+    fn common(&self) -> &args::Common;
 
     /// Whether an earlier stage feeds it.
     fn is_downstream(&self) -> bool {
-        self.inputs().is_only_stdin()
+        false
     }
 
     /// Does the work.
@@ -37,7 +40,7 @@ pub fn main<C: Command>() -> ExitCode {
     let command = C::parse();
     // In a pipeline the first stage draws, since it alone knows how much there is to do.
     let console = Console::new(C::command().get_name(), !command.is_downstream());
-    let result = match command.inputs().jobs {
+    let result = match command.common().jobs {
         0 => command.run(&console),
         jobs => parallel::with_jobs(jobs.into(), || command.run(&console)),
     };

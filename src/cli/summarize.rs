@@ -1,16 +1,16 @@
 //! `prof-summarize`.
 
-use std::io::Write;
-
 use super::Command;
-use super::args::{Inputs, OutputPath, percent};
+use super::args::{Common, Inputs, SheetOutput};
 use crate::distribution::{LLVM_CUTOFFS, MILLION};
 use crate::encode::report_saturation;
 use crate::error::Result;
-use crate::io::Output;
+use crate::filter::Pattern;
+use crate::load;
 use crate::monitor::Monitor;
-use crate::sheet::{SheetFormat, SummaryOptions};
-use crate::summary::summarize;
+use crate::sheet::SummaryOptions;
+use crate::summary::{ByInput, inlined, summarize};
+use crate::text::percent;
 
 /// Show a profile's totals, cutoff table, hot and cold thresholds and hottest functions
 #[derive(clap::Parser)]
@@ -28,17 +28,27 @@ pub struct Summarize {
     #[arg(long, value_name = "N", default_value_t = SummaryOptions::default().top)]
     top: usize,
 
-    /// How to print the summary
-    #[arg(long, value_enum, default_value_t)]
-    format: SheetFormat,
+    /// Instead, list each of many inputs with its share of the total
+    #[arg(long, conflicts_with_all = ["cutoffs", "inlined"])]
+    by_input: bool,
+
+    /// The same, and which inputs reached the functions that match; may repeat
+    #[arg(long, value_name = "REGEX", conflicts_with_all = ["cutoffs", "inlined"])]
+    reached: Vec<Pattern>,
+
+    /// Instead, list the inlined functions that differ most by caller, or those that match
+    #[arg(long, value_name = "REGEX", num_args = 0..=1, require_equals = true, conflicts_with = "cutoffs")]
+    inlined: Option<Vec<Pattern>>,
 
     #[command(flatten)]
-    output: OutputPath,
+    output: SheetOutput,
 }
 
 const EXAMPLES: &str = "Examples:
   prof-summarize --top 20 app.afdo
-  prof-merge fleet/ | prof-summarize --cutoffs 80,99,99.9 --format json";
+  prof-merge fleet/ | prof-summarize --cutoffs 80,99,99.9 --format json
+  prof-summarize raw/ --reached parse_header
+  prof-summarize app.afdo --inlined=push_back";
 
 fn cutoff(text: &str) -> Result<u32, String> {
     match (percent(text), text.trim().parse()) {
@@ -49,19 +59,33 @@ fn cutoff(text: &str) -> Result<u32, String> {
 }
 
 impl Command for Summarize {
-    fn inputs(&self) -> &Inputs {
-        &self.inputs
+    fn common(&self) -> &Common {
+        &self.inputs.common
+    }
+
+    fn is_downstream(&self) -> bool {
+        self.inputs.is_only_stdin()
     }
 
     fn run(&self, monitor: &dyn Monitor) -> Result<()> {
-        let profile = self.inputs.one(self.output.path(), monitor)?;
+        let path = self.output.output.path();
+        if self.by_input || !self.reached.is_empty() {
+            let (mut by_input, options) =
+                (ByInput::new(self.reached.clone()), self.inputs.common.load_options());
+            load::each(&self.inputs.resolve(path)?, &options, monitor, |next| by_input.add(next))?
+                .verdict(&options, monitor)?;
+            return self.output.write(&by_input.finish(), monitor);
+        }
+        let profile = self.inputs.one(path, monitor)?.profile;
         let cutoffs = if self.cutoffs.is_empty() { &LLVM_CUTOFFS } else { &self.cutoffs[..] };
         monitor.stage("summarizing", None);
-        let sheet =
-            summarize(&*profile, &SummaryOptions { cutoffs: cutoffs.to_vec(), top: self.top })?;
-        let mut output = Output::create(self.output.path(), monitor)?;
-        output.write_all(&sheet.render(self.format)?)?;
-        output.commit()?;
+        let sheet = match &self.inlined {
+            Some(patterns) => inlined(&*profile, patterns, self.top)?,
+            None => {
+                summarize(&*profile, &SummaryOptions { cutoffs: cutoffs.to_vec(), top: self.top })?
+            }
+        };
+        self.output.write(&sheet, monitor)?;
         report_saturation(&*profile, monitor);
         Ok(())
     }

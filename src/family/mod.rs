@@ -1,23 +1,27 @@
 //! What a family of profiles provides, so that each operation is written once for all of them.
 
+mod change;
 mod description;
 mod encoding;
 mod framing;
 mod merging;
 mod reading;
+mod view;
 mod writing;
 
 use std::any::Any;
 use std::sync::Arc;
 
+pub use change::{Arrangement, Change, Ratio, Renames};
 pub use description::{Description, Releases, Version};
 pub use encoding::Encoding;
 pub use framing::Framing;
 pub use merging::{MergeOptions, Merger, OnConflict, Origin, conflict, downcast, shape_conflict};
 pub use reading::{ReadOptions, Recent, Session};
+pub use view::{Item, Row, RowKind, Section, View, ViewTraits};
 pub use writing::{WriteOptions, llvm_major};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::io::{Bytes, Sink};
 use crate::json::read::Located;
 use crate::monitor::Monitor;
@@ -126,6 +130,37 @@ pub trait Profile: Any + Send + Sync {
 
     /// Adds its figures to `sheet`.
     fn summarize(&self, options: &SummaryOptions, sheet: &mut Sheet) -> Result<()>;
+
+    /// Its functions, as all families have them.
+    fn view(&self) -> Result<Box<dyn View + '_>>;
+
+    /// A copy with functions dropped, renamed or scaled.
+    fn changed(&self, change: &Change<'_>) -> Result<Box<dyn Profile>>;
+
+    /// A copy with its inlined functions in other places.
+    fn arranged(&self, _arrangement: Arrangement) -> Result<Box<dyn Profile>> {
+        Err(Error::usage(format!(
+            "{} profiles have no inlined functions to flatten or nest",
+            self.family().name()
+        )))
+    }
+
+    /// Words for each side, if its counts do not mean the same as those of another of its family.
+    fn difference(&self, _other: &dyn Profile) -> Option<[String; 2]> {
+        None
+    }
+
+    /// A copy whose names can be compared with those of `other`, unless they already can.
+    fn spelled_like(&self, _other: &dyn Profile) -> Result<Option<Box<dyn Profile>>> {
+        Ok(None)
+    }
+}
+
+impl dyn Profile {
+    /// The concrete profile, if it is a `T`.
+    pub fn as_a<T: Profile>(&self) -> Option<&T> {
+        (self as &dyn Any).downcast_ref()
+    }
 }
 
 /// Builds a profile from the `function` records of a stream.

@@ -15,6 +15,8 @@ use crate::io::parallel::lock;
 pub struct ReadOptions {
     /// Binaries or debug information that describe the counters of correlated raw profiles.
     pub binaries: Vec<PathBuf>,
+    /// Directories that hold more of those, under `.build-id`.
+    pub debug_directories: Vec<PathBuf>,
     /// Read a profile that has a MemProf section, without that section.
     pub drop_memprof: bool,
 }

@@ -14,6 +14,8 @@ pub struct WriteOptions {
     pub compress: bool,
     /// Store the hashes of names instead of the names.
     pub use_md5: bool,
+    /// Give the functions that have no inlinees a section of their own.
+    pub split: bool,
     /// Leave out the functions that never ran.
     pub sparse: bool,
     /// The major release of LLVM to write for.

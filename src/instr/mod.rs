@@ -5,9 +5,11 @@
 //! [`InstrProfile::functions`], where each function occurs once.
 
 mod builder;
+mod change;
 mod describe;
 mod flags;
 mod merge;
+mod order;
 mod part;
 mod profile;
 mod read;
@@ -15,21 +17,25 @@ mod release;
 mod statistics;
 mod sum;
 mod traces;
+mod view;
 mod write;
 
 use std::sync::Arc;
 
 pub use flags::{Flag, Flags};
+pub use order::startup_order;
 pub use part::{MAX_COUNT, Part, Record, Seen, Uniformity, Value, ValueKind};
 pub use profile::{Header, InstrProfile, Targets};
+pub use read::raw::{DebugFunction, debug_functions};
 pub use release::Label;
 pub use statistics::Statistics;
 pub use traces::{Trace, Traces};
+pub use write::text::put_record as put_text_record;
 
 use crate::error::Result;
 use crate::family::{
-    Assembler, Description, Encoding, Family, Framing, MergeOptions, Merger, Profile, Session,
-    Source, WriteOptions,
+    Assembler, Change, Description, Encoding, Family, Framing, MergeOptions, Merger, Profile,
+    Session, Source, View, WriteOptions,
 };
 use crate::io::Sink;
 use crate::json::read::Located;
@@ -122,6 +128,21 @@ impl Profile for InstrProfile {
         out: Sink<'_>,
     ) -> Result<()> {
         write::write(self, encoding, options, monitor, out)
+    }
+
+    fn view(&self) -> Result<Box<dyn View + '_>> {
+        Ok(Box::new(view::InstrView::new(self)?))
+    }
+
+    fn changed(&self, change: &Change<'_>) -> Result<Box<dyn Profile>> {
+        Ok(Box::new(self.change(change)?))
+    }
+
+    fn difference(&self, other: &dyn Profile) -> Option<[String; 2]> {
+        self.header
+            .flags
+            .difference(other.as_a::<InstrProfile>()?.header.flags)
+            .map(|words| words.map(String::from))
     }
 
     fn summarize(&self, options: &SummaryOptions, sheet: &mut Sheet) -> Result<()> {

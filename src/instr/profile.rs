@@ -45,6 +45,8 @@ impl Header {
 pub struct InstrProfile {
     /// All but its functions.
     pub header: Header,
+    /// The version word of its raw file, or the version of its indexed file. Else 0.
+    pub file_version: u64,
     pub(super) parts: Vec<Part>,
     pub(super) encoding: Encoding,
     /// What messages call it.
@@ -67,7 +69,21 @@ impl InstrProfile {
         header: Header,
         parts: Vec<Part>,
     ) -> InstrProfile {
-        InstrProfile { header, parts, encoding, name, sum: OnceLock::new(), stored: None }
+        InstrProfile {
+            header,
+            file_version: 0,
+            parts,
+            encoding,
+            name,
+            sum: OnceLock::new(),
+            stored: None,
+        }
+    }
+
+    /// A profile of nothing.
+    pub fn empty() -> InstrProfile {
+        let header = Header { label: Label::of_text(Flags::default(), &[]), ..Header::default() };
+        InstrProfile::new(super::INDEXED, "nothing".into(), header, Vec::new())
     }
 
     /// The functions as the file lists them. One may occur several times.
@@ -90,7 +106,7 @@ impl InstrProfile {
     }
 
     /// The names behind the hashes in its values and traces, as far as it has them.
-    pub fn targets(&self) -> Result<Targets<'_>> {
+    pub fn targets(&self) -> Targets<'_> {
         let values = self.parts().iter().flat_map(|part| &part.values);
         let named =
             values.filter(|(seen, _)| seen.kind != ValueKind::Size).map(|(seen, _)| seen.value);
@@ -100,35 +116,31 @@ impl InstrProfile {
             named.chain(traced).map(|hash| (hash, None)).collect();
         names.remove(&0);
         let layouts = self.parts().iter().map(|part| &*part.layout);
-        let mut learn = |candidates: Vec<_>| -> Result<()> {
+        let mut learn = |candidates: Vec<_>| {
             if names.values().any(Option::is_none) {
-                for (hash, name) in hashes_of(&candidates)?.into_iter().zip(candidates) {
+                for (hash, name) in hashes_of(&candidates).into_iter().zip(candidates) {
                     names.entry(hash).and_modify(|known| *known = Some(name));
                 }
             }
-            Ok(())
         };
         learn(
             layouts
                 .clone()
                 .flat_map(|layout| layout.symbols.iter().chain(layout.vtables.iter()))
                 .collect(),
-        )?;
+        );
         learn(
             layouts
                 .flat_map(|layout| layout.functions.iter().map(|function| layout.name(function)))
                 .collect(),
-        )?;
-        Ok(Targets(names))
+        );
+        Targets(names)
     }
 }
 
 /// The hash of each of `names`, made on many threads.
-pub(super) fn hashes_of(names: &[&[u8]]) -> Result<Vec<u64>> {
-    let hashes = parallel::map(names.chunks(1024), |names| {
-        Ok(names.iter().map(|name| name_hash(name)).collect::<Vec<_>>())
-    })?;
-    Ok(hashes.concat())
+pub(super) fn hashes_of(names: &[&[u8]]) -> Vec<u64> {
+    parallel::map_slice(names, |name| name_hash(name))
 }
 
 /// Names by their hashes.

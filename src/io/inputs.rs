@@ -110,12 +110,18 @@ pub fn read_list(list: &Input) -> Result<Vec<Input>> {
     content_lines(&text).map(entry).collect()
 }
 
+/// Fails if standard input is named twice.
+pub fn check_stdin(inputs: &[Input]) -> Result<()> {
+    match inputs.iter().filter(|input| input.is_stdin()).count() {
+        0 | 1 => Ok(()),
+        _ => Err(Error::usage("standard input (`-`) can be read only once")),
+    }
+}
+
 /// Replaces each directory by the regular files below it, in order of name. The command's own
 /// `output` file (standard output if `None`) and unfinished outputs are passed over there.
 pub fn expand(inputs: Vec<Input>, output: Option<&Path>) -> Result<Vec<Input>> {
-    if inputs.iter().filter(|input| input.is_stdin()).count() > 1 {
-        return Err(Error::usage("standard input (`-`) can be read only once"));
-    }
+    check_stdin(&inputs)?;
     let output = match output.filter(|path| path.as_os_str() != "-") {
         Some(path) => fs::metadata(path),
         None => os::as_file(io::stdout()).and_then(|file| file.metadata()),

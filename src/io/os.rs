@@ -85,3 +85,11 @@ pub(super) fn is_same_file(a: &Metadata, b: &Metadata) -> bool {
         identity(a) == identity(b)
     }
 }
+
+/// Makes `link` another name for the program at `target`.
+pub fn link(target: &std::path::Path, link: &std::path::Path) -> io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::symlink(target, link);
+    #[cfg(not(unix))]
+    return std::fs::hard_link(target, link);
+}

@@ -172,6 +172,15 @@ pub fn map<Item, Done: Send>(
     Ok(results)
 }
 
+/// What `work`, which is quick, makes of each of `items`.
+pub fn map_slice<Item: Sync, Done: Send>(
+    items: &[Item],
+    work: impl Fn(&Item) -> Done + Sync,
+) -> Vec<Done> {
+    let runs = map(items.chunks(1024), |run| Ok(Vec::from_iter(run.iter().map(&work))));
+    runs.expect("the work cannot fail").into_iter().flatten().collect()
+}
+
 /// Runs `work` on every item and returns what each worker gathered.
 pub fn gather<Item, State: Default + Send>(
     items: impl Iterator<Item = Item> + Send,

@@ -62,6 +62,23 @@ impl Builder {
         });
     }
 
+    /// What `builders` collected under the names of `records`. Equal functions are not added yet.
+    pub fn under(builders: Vec<Builder>, records: &Records) -> Records {
+        let mut all = Records {
+            names: records.names.clone(),
+            saturated: records.saturated.clone(),
+            ..Records::default()
+        };
+        for (builder, store) in builders.into_iter().zip(0..) {
+            all.functions.extend(
+                builder.functions.into_iter().map(|function| Function { store, ..function }),
+            );
+            all.stores
+                .push((Store::packed(builder.bytes, all.names.list.len()), Provenance::computed()));
+        }
+        all
+    }
+
     /// What `builders` collected between them, still to be settled.
     pub fn finish(builders: Vec<Builder>, provenance: &Provenance) -> (Traits, Vec<Records>) {
         let traits = builders.iter().fold(Traits::default(), |all, builder| all.or(builder.traits));

@@ -82,9 +82,8 @@ impl Records {
             Ok(())
         };
         parallel::pipeline(parallel::batches(sizes, 256 << 10), add_up, append)?;
-        let provenance = Provenance { file: "the sum".into(), kind: "sample profile".into() };
         Ok(Records {
-            stores: vec![(Store::packed(bytes, self.names.list.len()), provenance)],
+            stores: vec![(Store::packed(bytes, self.names.list.len()), Provenance::computed())],
             names: self.names.clone(),
             frames,
             functions,

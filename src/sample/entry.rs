@@ -13,6 +13,7 @@
 //! ```
 
 use crate::names::NameId;
+use crate::text::Append;
 
 /// The deepest inlining that we read. Production profiles stay below 50.
 pub const MAX_INLINE_DEPTH: u16 = 500;
@@ -33,6 +34,18 @@ pub struct Location {
     pub line: u32,
     /// Tells apart the blocks of one line.
     pub discriminator: u32,
+}
+
+impl Location {
+    /// Appends `LINE[.DISCRIMINATOR]`.
+    #[inline(always)]
+    pub fn put(self, out: &mut Vec<u8>) {
+        out.put_decimal(self.line);
+        if self.discriminator != 0 {
+            out.push(b'.');
+            out.put_decimal(self.discriminator);
+        }
+    }
 }
 
 /// What an entry holds. The members of a node come in this order.

@@ -48,19 +48,10 @@ impl SampleMerger {
 
     fn check_kind(&mut self, traits: Traits, origin: &Origin) -> Result<()> {
         let &mut (first, expected) = self.first.get_or_insert((self.origins.len(), traits));
-        let differences = [
-            (
-                expected.has_contexts,
-                traits.has_contexts,
-                ["has no calling contexts", "is context-sensitive"],
-            ),
-            (expected.has_probes, traits.has_probes, ["is line-based", "is probe-based"]),
-        ];
-        match differences.into_iter().find(|(expected, found, _)| expected != found) {
-            Some((expected, found, words)) => Err(conflict(
-                (&self.origins[first].name, words[usize::from(expected)]),
-                (&origin.name, words[usize::from(found)]),
-            )),
+        match expected.difference(traits) {
+            Some([ours, theirs]) => {
+                Err(conflict((&self.origins[first].name, ours), (&origin.name, theirs)))
+            }
             None => Ok(()),
         }
     }

@@ -3,7 +3,9 @@
 //! A [`SampleProfile`] keeps each function in compact form, for a binary file in the mapped file
 //! itself. Every consumer unpacks one function at a time into a [`Tree`] of sorted [`Entry`]s.
 
+mod arrange;
 mod builder;
+mod change;
 mod consolidate;
 mod describe;
 mod entry;
@@ -17,23 +19,29 @@ mod record;
 mod records;
 mod statistics;
 mod tree;
+mod view;
 mod write;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+pub use arrange::{head_estimate, members};
+pub use change::ColdContexts;
 pub use entry::{Entry, Kind, Location, MAX_INLINE_DEPTH};
 pub use names::Names;
 pub use profile::{SampleProfile, Traits};
 pub(crate) use read::gcov::is_gcov_profile;
+pub use read::sections::{Section, Sections};
 pub use records::{Frame, Function, MAX_CONTEXT_FRAMES, Records};
 use statistics::Statistics;
+pub use statistics::StoredSummary;
 pub use tree::Tree;
+pub use write::walk::{Preamble, Walk, render};
 
 use crate::error::Result;
 use crate::family::{
-    Assembler, Description, Encoding, Family, Framing, MergeOptions, Merger, Profile, Session,
-    Source, WriteOptions,
+    Arrangement, Assembler, Change, Description, Encoding, Family, Framing, MergeOptions, Merger,
+    Profile, Session, Source, View, WriteOptions,
 };
 use crate::io::Sink;
 use crate::json::read::Located;
@@ -149,6 +157,37 @@ impl Profile for SampleProfile {
         out: Sink<'_>,
     ) -> Result<()> {
         write::write(self, encoding, options, monitor, out)
+    }
+
+    fn view(&self) -> Result<Box<dyn View + '_>> {
+        Ok(Box::new(view::SampleView::new(self)?))
+    }
+
+    fn changed(&self, change: &Change<'_>) -> Result<Box<dyn Profile>> {
+        Ok(Box::new(self.change(change)?))
+    }
+
+    fn arranged(&self, arrangement: Arrangement) -> Result<Box<dyn Profile>> {
+        Ok(Box::new(self.arrange(arrangement)?))
+    }
+
+    fn difference(&self, other: &dyn Profile) -> Option<[String; 2]> {
+        let other = other.as_a::<SampleProfile>().filter(|other| {
+            !other.records.functions.is_empty() && !self.records.functions.is_empty()
+        })?;
+        self.traits.difference(other.traits).map(|words| words.map(String::from))
+    }
+
+    fn spelled_like(&self, other: &dyn Profile) -> Result<Option<Box<dyn Profile>>> {
+        let has_hashes = |other: &SampleProfile| {
+            other.records.names.is_hashed || other.records.names.spells_hashes()
+        };
+        if self.records.names.is_hashed
+            || !(has_hashes(self) || other.as_a().is_some_and(has_hashes))
+        {
+            return Ok(None);
+        }
+        Ok(Some(Box::new(self.hashed()?.into_owned())))
     }
 
     fn summarize(&self, options: &SummaryOptions, sheet: &mut Sheet) -> Result<()> {

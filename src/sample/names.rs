@@ -33,6 +33,11 @@ impl Names {
         self.list.get(id)
     }
 
+    /// The names, in the order of their ids.
+    pub fn iter(&self) -> impl Iterator<Item = &[u8]> {
+        self.list.iter()
+    }
+
     /// Whether the names are hashes.
     pub fn is_hashed(&self) -> bool {
         self.is_hashed

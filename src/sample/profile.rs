@@ -6,8 +6,9 @@ use super::consolidate::Edit;
 use super::entry::Kind;
 use super::names::{Names, has_unique_suffix};
 use super::records::Records;
-use super::statistics::StoredSummary;
+use super::statistics::{Statistics, StoredSummary};
 use super::tree::Tree;
+use crate::distribution::LLVM_CUTOFFS;
 use crate::error::Result;
 use crate::family::Encoding;
 use crate::names::NameList;
@@ -50,6 +51,19 @@ impl Traits {
         ]
     }
 
+    /// Words for each side, if their counts do not mean the same.
+    pub(super) fn difference(self, other: Traits) -> Option<[&'static str; 2]> {
+        let meanings = [
+            (
+                [self.has_contexts, other.has_contexts],
+                ["has no calling contexts", "is context-sensitive"],
+            ),
+            ([self.has_probes, other.has_probes], ["is line-based", "is probe-based"]),
+        ];
+        let (sides, words) = meanings.into_iter().find(|([ours, theirs], _)| ours != theirs)?;
+        Some(sides.map(|side| words[usize::from(side)]))
+    }
+
     /// The traits that either has.
     pub(super) fn or(mut self, mut other: Traits) -> Traits {
         self.each().into_iter().zip(other.each()).for_each(|(ours, theirs)| *ours.0 |= *theirs.0);
@@ -75,6 +89,8 @@ pub struct SampleProfile {
     /// Every function of the profiled binary, sampled or not, if the profile lists them. Sorted.
     pub symbols: NameList,
     pub(super) encoding: Encoding,
+    /// Whether the summary takes each context as a function of its own, not all of a name as one.
+    pub summarizes_contexts: bool,
     pub(super) stored_summary: Option<StoredSummary>,
     /// Faults of its file that do not keep it from being read.
     pub(super) findings: Vec<String>,
@@ -94,20 +110,38 @@ impl SampleProfile {
             records,
             symbols,
             encoding,
+            summarizes_contexts: false,
             stored_summary: None,
             findings: Vec::new(),
         })
     }
 
-    pub(super) fn with_symbols(mut self, mut symbols: NameList) -> SampleProfile {
+    /// A profile of nothing.
+    pub fn empty() -> SampleProfile {
+        SampleProfile::new(super::EXTBINARY, Traits::default(), Vec::new())
+            .expect("nothing cannot be damaged")
+    }
+
+    /// The profile with this symbol list.
+    pub fn with_symbols(mut self, mut symbols: NameList) -> SampleProfile {
         symbols.sort_by(|a, b| a.cmp(b));
         self.symbols = symbols;
         self
     }
 
     /// Whether some name has, or had before it was hashed, a `.__uniq.` suffix.
-    pub(super) fn has_unique_suffixes(&self) -> bool {
+    pub fn has_unique_suffixes(&self) -> bool {
         self.traits.hashes_unique_suffixes || self.records.names.list.iter().any(has_unique_suffix)
+    }
+
+    /// The summary that its file stores, right or wrong, or else the true one.
+    pub fn summary(&self) -> Result<StoredSummary> {
+        self.stored_summary.clone().map_or_else(|| self.summary_at(&LLVM_CUTOFFS), Ok)
+    }
+
+    /// The true summary, with these cutoffs.
+    pub fn summary_at(&self, cutoffs: &[u32]) -> Result<StoredSummary> {
+        Ok(Statistics::of(self)?.to_stored(cutoffs))
     }
 
     /// The profile with every name replaced by its hash.
@@ -128,9 +162,7 @@ impl SampleProfile {
         if self.records.frames.is_empty() {
             return Ok(Cow::Borrowed(&self.records));
         }
-        let mut records = self.records.clone();
-        records.frames.clear();
-        records.functions.iter_mut().for_each(|function| function.callers = 0..0);
+        let records = self.records.clone().with_contexts_cut();
         let drop_checksums =
             |tree: &mut Tree| tree.entries.retain(|entry| !entry.is(Kind::Checksum));
         records.consolidated(&Edit(drop_checksums)).map(Cow::Owned)

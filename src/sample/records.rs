@@ -13,7 +13,7 @@ use super::tree::{Clash, Tree};
 use crate::error::{Error, Result};
 use crate::io::{Bytes, parallel};
 use crate::names::NameId;
-use crate::text::quoted;
+use crate::text::{Append, quoted};
 
 /// The longest calling context that we read.
 pub const MAX_CONTEXT_FRAMES: usize = 10_000;
@@ -66,6 +66,13 @@ pub(super) struct Provenance {
     pub kind: String,
 }
 
+impl Provenance {
+    /// Of a store that no file holds.
+    pub fn computed() -> Provenance {
+        Provenance { file: "the result".into(), kind: "sample profile".into() }
+    }
+}
+
 /// Functions and the tables that they point into.
 #[derive(Clone, Default)]
 pub struct Records {
@@ -91,6 +98,16 @@ impl Records {
     #[inline]
     pub fn callers(&self, function: &Function) -> &[Frame] {
         &self.frames[function.callers.start as usize..function.callers.end as usize]
+    }
+
+    /// Appends the callers of `function` as text, each followed by ` @ `.
+    pub fn put_callers(&self, function: &Function, out: &mut Vec<u8>) {
+        for caller in self.callers(function) {
+            out.put(self.names.get(caller.name));
+            out.push(b':');
+            caller.location.put(out);
+            out.put(" @ ");
+        }
     }
 
     /// The callers of `function`, and then itself.
@@ -220,6 +237,23 @@ impl Records {
             Ok(())
         })?;
         Ok(gathered.into_iter().map(|(state, _)| state).collect())
+    }
+
+    /// What `visit` makes of each function, in their order.
+    pub fn map<T: Send>(&self, visit: impl Fn(&Function, &Tree) -> T + Sync) -> Result<Vec<T>> {
+        let gathered = self.gather(|all: &mut Vec<_>, function, tree| {
+            all.push((std::ptr::from_ref(function).addr(), visit(function, tree)))
+        })?;
+        let mut all: Vec<_> = gathered.into_iter().flatten().collect();
+        all.sort_by_key(|(address, _)| *address);
+        Ok(all.into_iter().map(|(_, value)| value).collect())
+    }
+
+    /// The functions without their callers. Equal ones are not added yet.
+    pub(super) fn with_contexts_cut(mut self) -> Records {
+        self.frames.clear();
+        self.functions.iter_mut().for_each(|function| function.callers = 0..0);
+        self
     }
 
     /// Puts `parts` side by side under one sorted name table. Equal functions are not added yet.

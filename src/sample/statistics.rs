@@ -1,5 +1,6 @@
 //! The summary of a sample profile, as LLVM defines it.
 
+use std::borrow::Cow;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::entry::{COPIED_TO_BASE, Kind};
@@ -48,7 +49,11 @@ impl Partial {
 
 impl Statistics {
     pub fn of(profile: &SampleProfile) -> Result<Statistics> {
-        let records = profile.without_contexts()?;
+        let records = if profile.summarizes_contexts {
+            Cow::Borrowed(&profile.records)
+        } else {
+            profile.without_contexts()?
+        };
         let partials = records.gather(|partial: &mut Partial, _, tree| partial.add(tree))?;
         let max_head = partials.iter().map(|partial| partial.max_head).max().unwrap_or(0);
         let lines = Distribution::new(partials.into_iter().map(|partial| partial.lines));
@@ -78,9 +83,11 @@ impl Statistics {
 
 /// The summary block of the binary encodings, which compilers take their thresholds from.
 #[derive(Clone, Debug)]
-pub(super) struct StoredSummary {
-    figures: [u64; 5],
-    cutoffs: Vec<Cutoff>,
+pub struct StoredSummary {
+    /// The total, the largest line and head counts, and the numbers of lines and functions.
+    pub figures: [u64; 5],
+    /// The cutoff table.
+    pub cutoffs: Vec<Cutoff>,
 }
 
 const FIGURES: [&str; 5] = [
@@ -92,7 +99,7 @@ const FIGURES: [&str; 5] = [
 ];
 
 impl StoredSummary {
-    pub fn read(cursor: &mut Cursor<'_>) -> Result<StoredSummary> {
+    pub(super) fn read(cursor: &mut Cursor<'_>) -> Result<StoredSummary> {
         let mut figures = [0; 5];
         for figure in &mut figures {
             *figure = cursor.uleb("a figure of the summary")?;
@@ -110,7 +117,7 @@ impl StoredSummary {
         Ok(StoredSummary { figures, cutoffs })
     }
 
-    pub fn write(&self, out: &mut Vec<u8>) {
+    pub(super) fn write(&self, out: &mut Vec<u8>) {
         let rows =
             self.cutoffs.iter().flat_map(|row| [row.cutoff.into(), row.min_count, row.counts]);
         for number in self.figures.into_iter().chain([self.cutoffs.len() as u64]).chain(rows) {
@@ -118,12 +125,17 @@ impl StoredSummary {
         }
     }
 
-    pub fn functions(&self) -> u64 {
+    pub(super) fn functions(&self) -> u64 {
         self.figures[4]
     }
 
+    /// The minimum count at the first cutoff that is at least `cutoff`.
+    pub fn threshold(&self, cutoff: u32) -> u64 {
+        self.cutoffs.iter().find(|row| row.cutoff >= cutoff).map_or(0, |row| row.min_count)
+    }
+
     /// How this summary differs from the true one, if it does.
-    pub fn disagreement(&self, statistics: &Statistics) -> Option<String> {
+    pub(super) fn disagreement(&self, statistics: &Statistics) -> Option<String> {
         let figures = (&FIGURES[..], &self.figures[..], &statistics.to_stored(&[]).figures[..]);
         stored_differences(figures, &self.cutoffs, &statistics.lines)
     }

@@ -88,6 +88,14 @@ impl Sheet {
         self.figures.iter().find(|(field, _)| field.0 == key).map(|(_, value)| value)
     }
 
+    /// The label and text of each figure that people see.
+    pub fn shown_figures(&self) -> impl Iterator<Item = (&'static str, String)> + Clone {
+        self.figures
+            .iter()
+            .filter(|(field, _)| !field.1.is_empty())
+            .map(|(field, value)| (field.1, text::cell(value)))
+    }
+
     /// The sheet, printed.
     pub fn render(&self, format: SheetFormat) -> Result<Vec<u8>> {
         match format {

@@ -11,7 +11,7 @@ use super::profile::{Counter, METRICS, Measures, Readings, Totals};
 use crate::error::Result;
 use crate::json::read::{Count, Located, Name, Object};
 use crate::json::write;
-use crate::text::{Append, quoted};
+use crate::text::{Append, quoted, scientific};
 
 /// Starts the counter that holds a timer's or counter's number of runs, unless that is 1.
 const RUNS: &[u8] = b"runs.";
@@ -132,13 +132,6 @@ impl<'de> Visitor<'de> for Members<'_> {
     }
 }
 
-/// A float with 17 digits, which restore it, and C's exponent.
-fn float(value: f64) -> String {
-    let text = format!("{value:.16e}");
-    let (digits, exponent) = text.split_once('e').expect("the format has an exponent");
-    format!("{digits}e{:+03}", exponent.parse::<i32>().unwrap_or(0))
-}
-
 pub(super) fn write(totals: &Totals) -> Result<Vec<u8>> {
     let (mut counters, mut runs, mut times) = (Vec::new(), Vec::new(), Vec::new());
     for (name, counter) in &totals.counters {
@@ -160,7 +153,9 @@ pub(super) fn write(totals: &Totals) -> Result<Vec<u8>> {
         let measured =
             METRICS.iter().zip(timer.measures).filter_map(|(metric, value)| Some((metric, value?)));
         times.extend(
-            measured.map(|(metric, value)| ([&key, metric.as_bytes()].join(&b'.'), float(value))),
+            measured.map(|(metric, value)| {
+                ([&key, metric.as_bytes()].join(&b'.'), scientific(value, 16))
+            }),
         );
         runs.push((key, timer.runs));
     }

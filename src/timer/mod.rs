@@ -9,6 +9,7 @@ mod stream;
 mod summary;
 mod table;
 mod trace;
+mod view;
 
 use std::sync::Arc;
 
@@ -17,8 +18,8 @@ pub use profile::{Counter, METRICS, Measures, Timer, TimerProfile, Totals};
 
 use crate::error::{Error, Result};
 use crate::family::{
-    Assembler, Description, Encoding, Family, Framing, MergeOptions, Merger, Origin, Profile,
-    Session, Source, WriteOptions, downcast,
+    Assembler, Change, Description, Encoding, Family, Framing, MergeOptions, Merger, Origin,
+    Profile, Session, Source, View, WriteOptions, downcast,
 };
 use crate::io::Sink;
 use crate::json::read::Located;
@@ -142,6 +143,14 @@ impl Profile for TimerProfile {
             other => Err(Error::usage(format!("timers cannot be written as {}", other.name))),
         };
         Ok(out.write_all(&bytes?)?)
+    }
+
+    fn view(&self) -> Result<Box<dyn View + '_>> {
+        Ok(Box::new(view::TimerView::new(self)))
+    }
+
+    fn changed(&self, change: &Change<'_>) -> Result<Box<dyn Profile>> {
+        Ok(Box::new(self.change(change)?))
     }
 
     fn summarize(&self, options: &SummaryOptions, sheet: &mut Sheet) -> Result<()> {

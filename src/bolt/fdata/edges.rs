@@ -14,6 +14,9 @@ use crate::names::{Interner, NameId};
 /// The kind of a place in a symbol; 0 is outside any, and 2 in a local one.
 pub(super) const SYMBOL: u8 = 1;
 
+/// The name of a place outside the binary.
+pub(super) const OUTSIDE: &[u8] = b"[unknown]";
+
 /// Added to the kinds of a memory record.
 pub(super) const MEMORY: u8 = 3;
 
@@ -105,6 +108,12 @@ impl Edges {
 pub(super) struct Part {
     pub edges: Arc<Mutex<Edges>>,
     pub lines: Vec<(u32, Taken)>,
+}
+
+impl Part {
+    pub fn new(edges: Edges, lines: Vec<(u32, Taken)>) -> Part {
+        Part { edges: Arc::new(Mutex::new(edges)), lines }
+    }
 }
 
 /// `name` as fdata spells it, with a backslash before each space and backslash.

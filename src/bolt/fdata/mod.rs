@@ -4,8 +4,9 @@ mod edges;
 mod json;
 mod read;
 mod sum;
+mod view;
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::OnceLock;
 
 pub use edges::{Edge, Taken};
 use edges::{Edges, Part};
@@ -17,7 +18,7 @@ pub use sum::Table;
 
 use super::{Bolt, FDATA};
 use crate::error::Result;
-use crate::family::{Encoding, Family, Framing, Profile, WriteOptions};
+use crate::family::{Change, Encoding, Family, Framing, Profile, View, WriteOptions};
 use crate::io::{Sink, parallel};
 use crate::monitor::Monitor;
 use crate::sheet::{Sheet, SummaryOptions, Value};
@@ -60,6 +61,10 @@ pub struct FdataProfile {
 }
 
 impl FdataProfile {
+    fn new(header: Header, parts: Vec<Part>) -> FdataProfile {
+        FdataProfile { header, parts, table: OnceLock::new() }
+    }
+
     /// Each edge once.
     pub fn table(&self) -> &Table {
         self.table.get_or_init(|| {
@@ -76,7 +81,7 @@ impl FdataProfile {
         let (table, mut edges) = (self.table(), Edges::default());
         table.names.iter().for_each(|name| _ = edges.names.intern(name));
         let lines = table.rows.iter().map(|&(edge, taken)| (edges.number(edge), taken)).collect();
-        visit(&Part { edges: Arc::new(Mutex::new(edges)), lines });
+        visit(&Part::new(edges, lines));
     }
 
     fn put_line(&self, table: &Table, (edge, taken): &(Edge, Taken), out: &mut Vec<u8>) {
@@ -167,10 +172,22 @@ impl Profile for FdataProfile {
         Ok(())
     }
 
+    fn view(&self) -> Result<Box<dyn View + '_>> {
+        Ok(Box::new(view::FdataView::new(self)))
+    }
+
+    fn changed(&self, change: &Change<'_>) -> Result<Box<dyn Profile>> {
+        Ok(Box::new(self.change(change)))
+    }
+
+    fn difference(&self, other: &dyn Profile) -> Option<[String; 2]> {
+        super::difference(self, other)
+    }
+
     fn summarize(&self, options: &SummaryOptions, sheet: &mut Sheet) -> Result<()> {
         let table = self.table();
         let total = |rows: &[(Edge, Taken)]| {
-            (counts(rows).fold(0, u64::saturating_add), table.name(rows[0].0.names[0]))
+            (counts(rows).fold(0, u64::saturating_add), table.name(table.owner(&rows[0].0)))
         };
         super::summarize(
             counts(&table.rows),

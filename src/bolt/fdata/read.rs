@@ -1,6 +1,6 @@
 //! Reading fdata.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use bstr::ByteSlice;
 
@@ -70,7 +70,7 @@ pub(in crate::bolt) fn read(source: &Source, session: &Session) -> Result<FdataP
             lines.map_err(|(line, error)| error.at(Place::line_of(text, offset_in(text, line))))?;
         Ok(Part { edges, lines })
     })?;
-    Ok(FdataProfile { header, parts, table: OnceLock::new() })
+    Ok(FdataProfile::new(header, parts))
 }
 
 fn lines<'a>(

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex, Weak};
 
-use super::edges::{Edge, Edges, Part, Taken, unescaped};
+use super::edges::{Edge, Edges, OUTSIDE, Part, Taken, unescaped};
 use super::{FdataProfile, Header};
 use crate::bolt::merge::{Agreement, united};
 use crate::count::add_weighted;
@@ -36,6 +36,7 @@ pub struct Table {
     pub(super) names: NameList,
     /// The edges and their counts.
     pub rows: Vec<(Edge, Taken)>,
+    outside: Option<NameId>,
     pub(super) is_saturated: bool,
 }
 
@@ -45,9 +46,24 @@ impl Table {
         unescaped(self.names.get(id))
     }
 
-    /// The rows that start in each function.
+    /// Whether `edge` enters a function from no known place.
+    pub fn is_entry(&self, edge: &Edge) -> bool {
+        (Some(edge.names[0]), edge.offsets[0], edge.kinds[0]) == (self.outside, 0, 0)
+            && edge.kinds[1] != 0
+    }
+
+    /// The function that `edge` is listed under: the one it starts in, or else the one it enters.
+    pub fn owner(&self, edge: &Edge) -> NameId {
+        edge.names[usize::from(self.is_entry(edge))]
+    }
+
+    pub(super) fn has_function(&self, name: NameId) -> bool {
+        self.rows.binary_search_by_key(&name, |(edge, _)| self.owner(edge)).is_ok()
+    }
+
+    /// The rows of each function.
     pub fn functions(&self) -> impl Iterator<Item = &[(Edge, Taken)]> {
-        self.rows.chunk_by(|a, b| a.0.names[0] == b.0.names[0])
+        self.rows.chunk_by(|a, b| self.owner(&a.0) == self.owner(&b.0))
     }
 }
 
@@ -96,10 +112,19 @@ impl Sum {
         let renamed =
             |edge: Edge| Edge { names: edge.names.map(|name| sorted[name as usize]), ..edge };
         let mut rows: Vec<_> = self.edges.list.into_iter().map(renamed).zip(self.taken).collect();
+        let outside = names.iter().position(|name| name == OUTSIDE).map(|id| id as NameId);
+        let table = Table { names, rows: Vec::new(), outside, is_saturated: self.is_saturated };
         parallel::sort_by_key(&mut rows, |(edge, _)| {
-            (edge.names[0], edge.offsets[0], edge.names[1], edge.offsets[1], edge.kinds)
+            (
+                table.owner(edge),
+                edge.offsets[0],
+                edge.names[1],
+                edge.offsets[1],
+                edge.kinds,
+                edge.names[0],
+            )
         });
-        Table { names, rows, is_saturated: self.is_saturated }
+        Table { rows, ..table }
     }
 }
 

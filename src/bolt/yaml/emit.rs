@@ -241,3 +241,8 @@ impl Emit for Yaml<'_> {
         elements.iter().for_each(|element| self.element(|out| members(out, element)));
     }
 }
+
+/// Appends `text` as LLVM spells a string in YAML.
+pub fn put_scalar(text: &[u8], out: &mut Vec<u8>) {
+    Yaml::new(out, 0, usize::MAX).text(text);
+}

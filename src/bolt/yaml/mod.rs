@@ -8,8 +8,10 @@ mod model;
 mod probes;
 mod read;
 mod scanner;
+mod view;
 mod write;
 
+pub use emit::put_scalar;
 use hashbrown::HashMap;
 pub(super) use merge::YamlMerger;
 pub use model::{Block, Call, Function, HashFunction, Header, Recording, Successor};
@@ -17,7 +19,7 @@ pub(super) use read::{StreamAssembler, describe, read, recognise};
 
 use super::{Bolt, YAML};
 use crate::error::Result;
-use crate::family::{Encoding, Family, Framing, Profile, WriteOptions};
+use crate::family::{Change, Encoding, Family, Framing, Profile, View, WriteOptions};
 use crate::io::Sink;
 use crate::monitor::Monitor;
 use crate::sheet::{Sheet, SummaryOptions, Value};
@@ -103,6 +105,18 @@ impl Profile for YamlProfile {
     ) -> Result<()> {
         super::check_encoding(YAML, encoding)?;
         self.write_yaml(usize::MAX, out)
+    }
+
+    fn view(&self) -> Result<Box<dyn View + '_>> {
+        Ok(Box::new(view::YamlView::new(self)))
+    }
+
+    fn changed(&self, change: &Change<'_>) -> Result<Box<dyn Profile>> {
+        Ok(Box::new(self.change(change)?))
+    }
+
+    fn difference(&self, other: &dyn Profile) -> Option<[String; 2]> {
+        super::difference(self, other)
     }
 
     fn summarize(&self, options: &SummaryOptions, sheet: &mut Sheet) -> Result<()> {

@@ -175,7 +175,11 @@ pub(super) fn read(source: &Source, session: &Session) -> Result<InstrProfile> {
         ..Header::default()
     };
     let stored = Some(Stored { file: file.clone(), summaries: opening.summaries });
-    Ok(InstrProfile { stored, ..InstrProfile::new(INDEXED, source.name.clone(), header, parts) })
+    Ok(InstrProfile {
+        stored,
+        file_version: opening.version.into(),
+        ..InstrProfile::new(INDEXED, source.name.clone(), header, parts)
+    })
 }
 
 /// Reads all of a record after its hash.

@@ -126,7 +126,7 @@ pub(super) fn write(fitted: &Fitted<'_>, out: Sink<'_>) -> Result<()> {
     let version = fitted.version;
     let records: Vec<Record<'_>> = fitted.records().collect();
     let namesakes: Vec<&[Record<'_>]> = records.chunk_by(|a, b| a.name == b.name).collect();
-    let hashes = hashes_of(&namesakes.iter().map(|records| records[0].name).collect::<Vec<_>>())?;
+    let hashes = hashes_of(&namesakes.iter().map(|records| records[0].name).collect::<Vec<_>>());
     let put_bucket = |names: &[u32], out: &mut dyn FnMut(u64, &[Record<'_>], usize)| {
         for &name in names {
             let mut size = 0;

@@ -36,7 +36,7 @@ pub(in crate::instr) fn header(
     write::list(out, "vtables", vtables, write::name);
     write::nonzero(out, "traces_seen", header.traces.seen);
     if !header.traces.kept.is_empty() {
-        let targets = profile.targets()?;
+        let targets = profile.targets();
         write::list(out, "traces", &header.traces.kept, |out, trace| {
             out.put(r#"{"weight":"#);
             write::count(out, trace.weight);
@@ -53,7 +53,7 @@ pub(in crate::instr) fn records(
     framing: Framing,
     out: Sink<'_>,
 ) -> Result<()> {
-    let targets = profile.targets()?;
+    let targets = profile.targets();
     let mut write = |part: &Part, order: Vec<usize>| {
         let sizes = order.iter().map(|&index| part.size_of(index));
         framing.records(sizes, out, |position, out| {

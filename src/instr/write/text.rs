@@ -19,7 +19,7 @@ fn is_a_line(name: &[u8]) -> bool {
 }
 
 pub(super) fn write(fitted: &Fitted<'_>, monitor: &dyn Monitor, out: Sink<'_>) -> Result<()> {
-    let (flags, targets) = (fitted.flags, fitted.profile.targets()?);
+    let (flags, targets) = (fitted.flags, fitted.profile.targets());
     let traces = &fitted.profile.header.traces;
     let traced = |hashes: &'_ [u64]| {
         hashes.iter().filter_map(|&hash| targets.name(hash)).collect::<Vec<_>>()
@@ -73,10 +73,6 @@ pub(super) fn write(fitted: &Fitted<'_>, monitor: &dyn Monitor, out: Sink<'_>) -
             head.put(",\n");
         }
         head.push(b'\n');
-    }
-    // An empty file would be no profile.
-    if head.is_empty() && fitted.order.is_empty() {
-        head.put(":fe\n");
     }
     out.write_all(&head)?;
     let sizes = fitted.order.iter().map(|&index| fitted.functions.size_of(index));

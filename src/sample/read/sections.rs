@@ -12,20 +12,27 @@ const MAX_SECTIONS: u64 = 64;
 /// The length of the shortest function record.
 const SHORTEST_RECORD: usize = 5;
 
-pub(in crate::sample) struct Section {
+/// An entry of the section table.
+pub struct Section {
+    /// Its type.
     pub kind: u64,
+    /// Its flags.
     pub flags: u64,
-    offset: u64,
-    size: u64,
+    /// Where it starts in the file.
+    pub offset: u64,
+    /// Its size there.
+    pub size: u64,
 }
 
-pub(in crate::sample) struct Sections {
+/// The section table of an extbinary file.
+pub struct Sections {
     file: Bytes,
     /// In reading order, with the empty ones.
-    table: Vec<Section>,
+    pub table: Vec<Section>,
 }
 
 impl Sections {
+    /// Reads the table.
     pub fn read(file: &Bytes) -> Result<Sections> {
         let mut cursor = file.cursor();
         binary::version(&mut cursor, 103..=104)?;
@@ -43,29 +50,29 @@ impl Sections {
     }
 
     /// The sections that are not empty. LLVM ignores the others, flags and all.
-    pub fn all(&self) -> impl Iterator<Item = &Section> {
+    pub(in crate::sample) fn all(&self) -> impl Iterator<Item = &Section> {
         self.table.iter().filter(|section| section.size > 0)
     }
 
-    pub fn first(&self, kind: u64) -> Option<&Section> {
+    pub(in crate::sample) fn first(&self, kind: u64) -> Option<&Section> {
         self.all().find(|section| section.kind == kind)
     }
 
-    pub fn flags(&self, kind: u64) -> u64 {
+    pub(in crate::sample) fn flags(&self, kind: u64) -> u64 {
         self.first(kind).map_or(0, |section| section.flags)
     }
 
     /// Whether the table has this type, even as an empty section.
-    pub fn lists(&self, kind: u64) -> bool {
+    pub(in crate::sample) fn lists(&self, kind: u64) -> bool {
         self.table.iter().any(|section| section.kind == kind)
     }
 
     /// Whether functions without inlinees have a section of their own.
-    pub fn is_split(&self) -> bool {
+    pub(in crate::sample) fn is_split(&self) -> bool {
         self.table.iter().filter(|section| section.kind == section::FUNCTIONS).count() > 1
     }
 
-    pub fn traits(&self) -> Traits {
+    pub(in crate::sample) fn traits(&self) -> Traits {
         let has = |kind, flags| self.flags(kind) & flags == flags;
         Traits {
             has_contexts: has(section::SUMMARY, flag::SUMMARY_CONTEXTS),
@@ -81,7 +88,7 @@ impl Sections {
     }
 
     /// The contents of `section`, inflated if need be.
-    pub fn payload(&self, section: &Section) -> Result<Bytes> {
+    pub(in crate::sample) fn payload(&self, section: &Section) -> Result<Bytes> {
         let mut cursor =
             self.file.cursor().at(section.offset, "a section")?.split(section.size, "a section")?;
         if section.flags & flag::COMPRESSED == 0 {
@@ -93,12 +100,12 @@ impl Sections {
     }
 
     /// The contents of the one section of this type.
-    pub fn payload_of(&self, kind: u64) -> Result<Option<Bytes>> {
+    pub(in crate::sample) fn payload_of(&self, kind: u64) -> Result<Option<Bytes>> {
         self.first(kind).map(|section| self.payload(section)).transpose()
     }
 
     /// Fails if the file is cut, or has anything in it that we would misread or miss counts in.
-    pub fn check(&self) -> Result<()> {
+    pub(in crate::sample) fn check(&self) -> Result<()> {
         let found = self.file.len() as u64;
         let size = self
             .all()

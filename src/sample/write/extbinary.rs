@@ -7,6 +7,7 @@ use super::survey::Survey;
 use super::walk::{self, Walk};
 use crate::distribution::LLVM_CUTOFFS;
 use crate::error::Result;
+use crate::family::WriteOptions;
 use crate::io::{Sink, parallel, zlib};
 use crate::names::NameId;
 use crate::sample::EXTBINARY;
@@ -20,7 +21,8 @@ use crate::sample::tree::Tree;
 use crate::text::{Append, decimal};
 
 /// The order in which a compiler must read the sections, as positions in the file.
-const READING_ORDER: [usize; 7] = [0, 1, 2, 5, 3, 4, 6];
+const READING_ORDER: &[usize] = &[0, 1, 2, 5, 3, 4, 6];
+const SPLIT_READING_ORDER: &[usize] = &[0, 1, 3, 2, 5, 4, 6, 7];
 
 struct Section {
     kind: u64,
@@ -57,7 +59,7 @@ impl Section {
 pub(super) fn write(
     profile: &SampleProfile,
     survey: &Survey,
-    compress: bool,
+    options: &WriteOptions,
     out: Sink<'_>,
 ) -> Result<()> {
     let indices = survey.table_indices();
@@ -71,11 +73,42 @@ pub(super) fn write(
             || survey.has(Kind::Attributes),
         by_context: &by_context,
     };
-    let [functions, offsets, metadata] = writer.functions()?;
     let (summary, names, symbols) = (writer.summary()?, writer.names(survey)?, writer.symbols()?);
-    let mut sections =
-        vec![summary, names, writer.contexts(), functions, symbols, offsets, metadata];
-    if compress {
+    let order = profile.records.hottest_first();
+    // The split layout has no place for a context table.
+    let (mut sections, reading_order) = if options.split && !profile.traits.has_contexts {
+        let nested = profile.records.map(|function, tree| {
+            tree.entries.iter().any(|entry| entry.is(Kind::Inlinee)).then_some(function.name)
+        })?;
+        let nested: hashbrown::HashSet<_> = nested.into_iter().flatten().collect();
+        let (nested, flat): (Vec<_>, Vec<_>) =
+            order.into_iter().partition(|function| nested.contains(&function.name));
+        let ([functions, offsets, mut metadata], flat) =
+            (writer.functions(&nested)?, writer.functions(&flat)?);
+        let [flat_functions, flat_offsets, more] =
+            flat.map(|section| Section { flags: section.flags | flag::FLAT, ..section });
+        metadata.parts.extend(more.parts);
+        (
+            vec![
+                summary,
+                names,
+                functions,
+                offsets,
+                flat_functions,
+                flat_offsets,
+                symbols,
+                metadata,
+            ],
+            SPLIT_READING_ORDER,
+        )
+    } else {
+        let [functions, offsets, metadata] = writer.functions(&order)?;
+        (
+            vec![summary, names, writer.contexts(), functions, symbols, offsets, metadata],
+            READING_ORDER,
+        )
+    };
+    if options.compress {
         sections = sections.into_iter().map(Section::compressed).collect::<Result<_>>()?;
     }
 
@@ -83,7 +116,7 @@ pub(super) fn write(
     header.put_uleb(VERSION);
     header.put((sections.len() as u64).to_le_bytes());
     let first = (header.len() + 32 * sections.len()) as u64;
-    for position in READING_ORDER {
+    for &position in reading_order {
         let offset = first + sections[..position].iter().map(Section::size).sum::<u64>();
         let section = &sections[position];
         for word in [section.kind, section.flags, offset, section.size()] {
@@ -189,11 +222,10 @@ impl Writer<'_> {
     }
 
     /// The sections of records, offsets and metadata.
-    fn functions(&self) -> Result<[Section; 3]> {
+    fn functions(&self, order: &[&Function]) -> Result<[Section; 3]> {
         let traits = self.profile.traits;
         let (mut records, mut offsets, mut metadata) = (Vec::new(), Vec::new(), Vec::new());
         let mut size = 0;
-        let order = self.records().hottest_first();
         let append = |batch: Batch| {
             offsets.extend(batch.offsets.iter().map(|&(key, offset)| (key, size + offset)));
             size += batch.records.len();
@@ -202,7 +234,7 @@ impl Writer<'_> {
             Ok(())
         };
         parallel::pipeline(
-            walk::batches(&order, BATCH_BYTES),
+            walk::batches(order, BATCH_BYTES),
             |tree, batch| self.batch(batch, tree),
             append,
         )?;

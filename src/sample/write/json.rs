@@ -17,6 +17,8 @@ const MOST_NESTED: u16 = 40;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Style {
     Pretty,
+    /// Indented, and without the members that LLVM lacks.
+    Llvm,
     Compact,
     /// One record a line, with large counts, hashes and odd names in their lossless forms.
     Stream,
@@ -38,6 +40,17 @@ pub(in crate::sample) fn write(
         Framing::Document { compact: true } => Style::Compact,
         Framing::Document { compact: false } => Style::Pretty,
     };
+    write_styled(profile, style, out)
+}
+
+impl SampleProfile {
+    /// Writes exactly the document of `llvm-profdata show --sample --json`.
+    pub fn write_llvm_json(&self, out: Sink<'_>) -> Result<()> {
+        write_styled(self, Style::Llvm, out)
+    }
+}
+
+fn write_styled(profile: &SampleProfile, style: Style, out: Sink<'_>) -> Result<()> {
     let records = &profile.records;
     let functions = records.hottest_first();
     let names = NameList::rendered(records.names.list.iter(), |out, name| match style {
@@ -49,7 +62,7 @@ pub(in crate::sample) fn write(
     });
     let glue: Vec<_> = (0..MAX_DEPTH).map(|_| std::sync::OnceLock::new()).collect();
     let (batch_bytes, first, between, after_each, last) = match style {
-        Style::Pretty => (8 << 10, "[\n  {", ",\n  {", "", "\n]\n"),
+        Style::Pretty | Style::Llvm => (8 << 10, "[\n  {", ",\n  {", "", "\n]\n"),
         Style::Compact => (32 << 10, "[{", ",{", "", "]\n"),
         Style::Stream => (32 << 10, r#"{"type":"function","#, r#"{"type":"function","#, "\n", ""),
     };
@@ -74,7 +87,7 @@ macro_rules! glue {
             fn new(style: Style, depth: u16) -> Glue {
                 let newline = format!("\n{:1$}", "", 8 * usize::from(depth) - 6);
                 let fit = |text: &str| match style {
-                    Style::Pretty => text.replace('\n', &newline).into_bytes().into(),
+                    Style::Pretty | Style::Llvm => text.replace('\n', &newline).into_bytes().into(),
                     _ => text.replace(['\n', ' '], "").into_bytes().into(),
                 };
                 Glue { $($name: fit($text),)* }
@@ -167,6 +180,9 @@ impl<'a> Writer<'a> {
     fn function(&mut self, function: &Function, walk: &mut Walk<'_>) {
         let glue = self.glue(1);
         self.name(&glue.name, function.name);
+        if self.style == Style::Llvm {
+            return self.members(1, function.total, walk);
+        }
         let callers = self.profile.records.callers(function);
         if self.profile.traits.has_contexts && callers.is_empty() {
             self.out.put(&glue.no_callers);
@@ -183,7 +199,10 @@ impl<'a> Writer<'a> {
     /// Writes all of a node after its name.
     fn members(&mut self, depth: u16, total: u64, walk: &mut Walk<'_>) {
         let glue = self.glue(depth);
-        let preamble = walk.preamble(depth);
+        let mut preamble = walk.preamble(depth);
+        if self.style == Style::Llvm {
+            (preamble.checksum, preamble.attributes) = (0, 0);
+        }
         self.count(&glue.total, total);
         if depth == 1 {
             self.count(&glue.head, preamble.head);
@@ -225,6 +244,9 @@ impl<'a> Writer<'a> {
                     writer.out.put(&glue.after_inlinee);
                 },
             );
+        }
+        if self.style == Style::Llvm {
+            walk.vtables(depth).for_each(drop);
         }
         self.sites((glue, &glue.first_vtable), walk, next(Kind::Vtable), |writer, _, vtable| {
             writer.name(&glue.vtable, vtable.name());

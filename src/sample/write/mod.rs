@@ -7,7 +7,7 @@ mod gcov;
 pub(super) mod json;
 mod survey;
 mod text;
-mod walk;
+pub(super) mod walk;
 
 use super::profile::SampleProfile;
 use super::{BINARY, EXTBINARY, GCOV, JSON, TEXT};
@@ -32,7 +32,7 @@ pub(super) fn write(
         TEXT => text::write(&profile, &survey, out),
         JSON => json::write(&profile, Framing::Document { compact: false }, out),
         BINARY => binary::write(&profile, &survey, out),
-        EXTBINARY => extbinary::write(&profile, &survey, options.compress, out),
+        EXTBINARY => extbinary::write(&profile, &survey, options, out),
         GCOV => gcov::write(&profile, &survey, out),
         other => Err(Error::usage(format!("sample profiles cannot be written as {}", other.name))),
     }

@@ -7,7 +7,7 @@ use super::walk::{self, Walk};
 use crate::error::Result;
 use crate::io::Sink;
 use crate::sample::TEXT;
-use crate::sample::entry::{Entry, Kind, Location, MAX_DEPTH};
+use crate::sample::entry::{Entry, Kind, MAX_DEPTH};
 use crate::sample::profile::SampleProfile;
 use crate::sample::read::text::first_target;
 use crate::sample::record::MAX_LINE;
@@ -64,12 +64,7 @@ impl Writer<'_> {
     fn function(&mut self, function: &Function, walk: &mut Walk<'_>) {
         let (records, has_contexts) = (&self.profile.records, self.profile.traits.has_contexts);
         self.out.put(if has_contexts { "[" } else { "" });
-        for caller in records.callers(function) {
-            self.out.put(records.names.get(caller.name));
-            self.out.push(b':');
-            self.location(caller.location, false);
-            self.out.put(" @ ");
-        }
+        records.put_callers(function, self.out);
         self.out.put(records.names.get(function.name));
         self.out.put(if has_contexts { "]:" } else { ":" });
         self.out.put_decimal(function.total);
@@ -116,18 +111,14 @@ impl Writer<'_> {
     #[inline(always)]
     fn start_line(&mut self, entry: Entry) {
         self.indent(entry.depth());
+        let location = entry.location();
+        location.put(self.out);
         // LLVM takes a large line offset only if a discriminator follows.
-        self.location(entry.location(), entry.location().line > MAX_LINE);
-        self.out.put(": ");
-    }
-
-    #[inline(always)]
-    fn location(&mut self, location: Location, needs_discriminator: bool) {
-        self.out.put_decimal(location.line);
-        if location.discriminator != 0 || needs_discriminator {
-            self.out.push(b'.');
-            self.out.put_decimal(location.discriminator);
-        }
+        self.out.put(if location.line > MAX_LINE && location.discriminator == 0 {
+            ".0: "
+        } else {
+            ": "
+        });
     }
 
     #[inline(always)]

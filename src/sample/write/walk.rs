@@ -9,12 +9,15 @@ use crate::sample::records::{Function, Records};
 use crate::sample::tree::Tree;
 
 /// The entries of one function that are still to be written.
-pub(super) struct Walk<'a>(&'a mut [Entry]);
+pub struct Walk<'a>(&'a mut [Entry]);
 
 /// The members that come before a node's lines. Each is 0 if absent.
-pub(super) struct Preamble {
+pub struct Preamble {
+    /// The checksum of its control flow graph.
     pub checksum: u64,
+    /// Its attribute bits.
     pub attributes: u64,
+    /// Its head count.
     pub head: u64,
 }
 
@@ -30,6 +33,14 @@ impl<'a> Walk<'a> {
         Walk(self.0)
     }
 
+    /// How many body lines come next.
+    pub fn lines_ahead(&self) -> usize {
+        let members =
+            self.0.iter().take_while(|entry| entry.is(Kind::Line) || entry.is(Kind::Call));
+        members.filter(|entry| entry.is(Kind::Line)).count()
+    }
+
+    /// What [`Walk::next`] would take.
     #[inline(always)]
     pub fn peek(&self, depth: u16, kind: Kind) -> Option<Entry> {
         self.0.first().copied().filter(|entry| entry.is(kind) && entry.depth() == depth)
@@ -43,6 +54,7 @@ impl<'a> Walk<'a> {
         Some(entry)
     }
 
+    /// Takes the members that come before a node's lines.
     #[inline(always)]
     pub fn preamble(&mut self, depth: u16) -> Preamble {
         let mut value = |kind| self.next(depth, kind).map_or(0, |entry| entry.value);
@@ -90,7 +102,7 @@ pub(super) fn batches<'f>(
 }
 
 /// Has `write` put each of `functions` into a buffer, on many threads, and sends those to `out`.
-pub(super) fn render<State: Default + Send>(
+pub fn render<State: Default + Send>(
     records: &Records,
     functions: &[&Function],
     batch_bytes: usize,

@@ -7,14 +7,15 @@ use hashbrown::HashMap;
 use object::{Object, ObjectSection};
 
 use super::super::names::Chunks;
-use super::dwarf;
+use super::dwarf::{self, DebugFunction};
 use super::header::{RawHeader, Sections};
 use super::module::{Module, first_stray};
-use super::record::{Bases, Format};
+use super::record::{Bases, Format, RawRecord};
 use crate::error::{Error, Place, Result};
 use crate::family::Session;
 use crate::io::parallel::lock;
 use crate::io::{Bytes, Cursor, Input};
+use crate::names::name_hash;
 use crate::text::{Append, hex_digits};
 
 struct Binary {
@@ -58,6 +59,20 @@ impl Binary {
         })
     }
 
+    fn debug_functions(&self) -> Result<Vec<DebugFunction>> {
+        let file = parse(&self.bytes)?;
+        let start = file.section_by_name(SECTIONS[0]).map_or(0, |section| section.address());
+        dwarf::functions(&file, start..start.saturating_add(self.section_sizes[0])).map_err(
+            |error| {
+                Error::unsupported(format!(
+                    "{} has debug information that we cannot read ({error})",
+                    self.name
+                ))
+                .advise("build it again")
+            },
+        )
+    }
+
     fn module(&self, chunks: &Chunks, raw: &RawHeader, sections: &Sections<'_>) -> Result<Module> {
         let file = parse(&self.bytes)?;
         let [counters, bitmap] =
@@ -77,16 +92,19 @@ impl Binary {
             Error::unsupported(format!("{} {what}", self.name)).advise(advice)
         };
         if records.is_empty() {
-            let text;
-            (records, text) = dwarf::functions(&file, counters).map_err(|error| {
-                lacks(
-                    &format!("has debug information that we cannot read ({error})"),
-                    "build it again",
-                )
-            })?;
-            names.put_uleb(text.len() as u64);
-            names.push(0);
-            names.put(text);
+            for DebugFunction { name, hash, offset, counters, .. } in self.debug_functions()? {
+                let [offset, counters] =
+                    [offset, counters].map(|number| u32::try_from(number).unwrap_or(u32::MAX));
+                records.push(RawRecord {
+                    name_hash: name_hash(&name),
+                    hash,
+                    offsets: [offset, 0, 0],
+                    counters,
+                    ..RawRecord::default()
+                });
+                names.put_uleb(name.len() as u64);
+                names.put([&[0], &name[..]].concat());
+            }
             if !records.is_empty() && !sections.bitmap.is_empty() {
                 return Err(lacks(
                     "does not describe its MC/DC bitmaps",
@@ -115,6 +133,12 @@ impl Binary {
     }
 }
 
+/// The functions that the debug information at `path` describes, and the size of their counters.
+pub fn debug_functions(path: &Path) -> Result<(Vec<DebugFunction>, u64)> {
+    let binary = Binary::open(path)?;
+    Ok((binary.debug_functions()?, binary.section_sizes[0]))
+}
+
 /// The module of the binary that wrote a profile.
 pub(super) fn module(
     session: &Session,
@@ -132,6 +156,16 @@ pub(super) fn module(
             .iter()
             .map(|path| Binary::open(path))
             .collect::<Result<_>>()?;
+    }
+    for id in build_ids {
+        let name = format!(".build-id/{}/{}.debug", hex_digits(&id[..1]), hex_digits(&id[1..]));
+        if !binaries.iter().any(|binary| binary.build_id.as_ref() == Some(id)) {
+            let mut paths =
+                session.options.debug_directories.iter().map(|directory| directory.join(&name));
+            binaries.extend(
+                paths.find(|path| path.exists()).map(|path| Binary::open(&path)).transpose()?,
+            );
+        }
     }
     let sizes = [sections.counters.rest().len() as u64, sections.bitmap.len() as u64];
     let is_its = |binary: &&mut Binary| {

@@ -9,6 +9,8 @@ mod record;
 
 use std::sync::Arc;
 
+pub use correlate::debug_functions;
+pub use dwarf::DebugFunction;
 pub(in crate::instr) use header::MAGICS;
 use header::{RawHeader, Sections};
 use module::{Module, first_stray};
@@ -82,7 +84,8 @@ pub(super) fn read(source: &Source, session: &Session) -> Result<InstrProfile> {
             Trace { weight: 1, functions: timestamps.into_iter().map(|(_, hash)| hash).collect() };
         header.traces = Traces { kept: vec![trace], seen: 1 };
     }
-    Ok(InstrProfile::new(RAW, source.name.clone(), header, parts))
+    let file_version = header::opening(&mut source.bytes.cursor())?.1;
+    Ok(InstrProfile { file_version, ..InstrProfile::new(RAW, source.name.clone(), header, parts) })
 }
 
 struct Reader<'a> {

@@ -1,5 +1,11 @@
 //! The summary of a profile of any family.
 
+mod inlined;
+mod inputs;
+
+pub use inlined::inlined;
+pub use inputs::ByInput;
+
 use crate::error::Result;
 use crate::family::Profile;
 use crate::sheet::{Sheet, SummaryOptions, Value};

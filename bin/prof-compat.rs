@@ -1,0 +1,5 @@
+//! `prof-compat`.
+
+fn main() -> std::process::ExitCode {
+    profpipe::compat::main()
+}

@@ -1,0 +1,5 @@
+//! The `prof-diff` command.
+
+fn main() -> std::process::ExitCode {
+    profpipe::cli::main::<profpipe::cli::diff::Diff>()
+}
