@@ -26,8 +26,8 @@ def rows(bench: Bench) -> list[Row]:
 
     def merge(name: str, work: str, inputs: str, targets: tuple[float, float], prepare: Callable[[], None]) -> Row:
         peer, ours = f"merge-fdata-22 {inputs} -o peer.out", f"prof-merge {inputs} -o our.out"
-        # merge-fdata loses counts of indirect calls from YAML, so there the calls are left out.
-        view = "prof-merge {}.out | jq -c 'del(.blocks[]?.calls)'" if name == "B1" else "sort {}.out"
+        # merge-fdata loses counts of indirect calls and repeated successors in YAML, so there both are left out.
+        view = "prof-merge {}.out | jq -c 'del(.blocks[]? | .calls, .succ)'" if name == "B1" else "sort {}.out"
         return Row(name, work, peer, ours, *targets, prepare, (view.format("peer"), view.format("our")))
 
     def runs() -> None:

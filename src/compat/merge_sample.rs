@@ -95,12 +95,14 @@ pub(super) fn run(options: &Options, inputs: &[Input], mode: FailureMode) -> Res
             }
             options.flag(flag) && encoding == EXTBINARY
         });
-    let write = WriteOptions { lossy: true, compress, use_md5, split, ..WriteOptions::default() };
-    let target =
-        Target { path: options.path("output"), format: Some(encoding.name.into()), options: write };
     let merged = inputs::merge(inputs, "sample", Default::default(), mode)?;
     let mut profile = shaped(merged.unwrap_or_else(|| Box::new(SampleProfile::empty())), options)?;
     profile.traits.is_partial |= is_partial;
+    // As in LLVM, a profile is not stripped of what gives its counts their meaning.
+    let lossy = !profile.traits.has_contexts && !profile.traits.has_probes;
+    let write = WriteOptions { lossy, compress, use_md5, split, ..WriteOptions::default() };
+    let target =
+        Target { path: options.path("output"), format: Some(encoding.name.into()), options: write };
     if split && profile.traits.has_contexts {
         Messages.warn("-split-layout is ignored, because that layout cannot hold contexts");
     }

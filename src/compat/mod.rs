@@ -30,6 +30,11 @@ use crate::monitor::Quiet;
 /// The release of LLVM whose tools these mirror.
 const MIRRORED: &str = "22.1.8";
 
+const EXAMPLES: &str = "Examples:
+  prof-compat merge -sparse -o app.profdata raw/
+  prof-compat show --all-functions app.profdata
+  prof-compat install ~/llvm-shims";
+
 const OUTPUT: Table = &[("o|output=FILE", "Write to FILE, not to standard output")];
 
 const OVERLAP: Table = &[
@@ -109,7 +114,7 @@ fn run(program: &str, mut arguments: Vec<OsString>) -> Result<()> {
         }
         Some(Subcommand { name, usage, tables, .. }) if options.flag("help") => {
             format!(
-                "USAGE: {} [options] {usage}\n\nOPTIONS:\n{}",
+                "USAGE: {} [options] {usage}\n\nOPTIONS:\n{}\n{EXAMPLES}\n",
                 format!("{program} {name}").trim_end(),
                 options::help(tables)
             )
@@ -128,31 +133,29 @@ fn run(program: &str, mut arguments: Vec<OsString>) -> Result<()> {
     print(&Options::default(), |out| Ok(out.write_all(text.as_bytes())?))
 }
 
-/// What `prof-compat --help` prints.
-pub fn overview(program: &str) -> String {
+fn overview(program: &str) -> String {
     let usages: String = SUBCOMMANDS
         .iter()
         .map(|Subcommand { name, usage, .. }| format!("  {program} {name} [options] {usage}\n"))
         .collect();
     format!(
-        "OVERVIEW: the command line of llvm-profdata, and under the name merge-fdata that of merge-fdata\n\nUSAGE:\n{usages}\n\
-        Each subcommand has its own --help.\n\nExamples:\n  prof-compat merge -sparse -o app.profdata raw/\n  \
-        LLVM_PROFDATA=$(command -v prof-compat) cargo llvm-cov\n  prof-compat install ~/llvm-shims\n"
+        "OVERVIEW: {}\n\nUSAGE:\n{usages}\nEach subcommand has its own --help.\n\n{EXAMPLES}\n",
+        command().get_about().unwrap_or_default()
     )
 }
 
-/// Every option of every subcommand, for the manual page.
-pub fn manual() -> String {
-    let all =
-        SUBCOMMANDS.iter().chain([&MERGE_FDATA]).filter(|subcommand| !subcommand.tables.is_empty());
-    all.map(|Subcommand { name, tables, .. }| {
-        format!(
-            "\n{}:\n{}",
-            if name.is_empty() { "merge-fdata" } else { name },
-            options::help(tables)
-        )
-    })
-    .collect()
+/// The subcommands and their options, for the manual page and the completions.
+pub fn command() -> clap::Command {
+    let subcommand = |Subcommand { name, usage, tables, .. }: &Subcommand| {
+        let files =
+            clap::Arg::new("files").help(usage).num_args(0..).value_hint(clap::ValueHint::AnyPath);
+        clap::Command::new(name).args(options::arguments(tables)).arg(files)
+    };
+    let about = "Stand in for llvm-profdata, and under the name merge-fdata for merge-fdata";
+    clap::Command::new("prof-compat")
+        .about(about)
+        .after_help(EXAMPLES)
+        .subcommands(SUBCOMMANDS.iter().map(subcommand))
 }
 
 /// Has `write` fill the output that `options` name.

@@ -197,3 +197,15 @@ pub(super) fn help(tables: &[Table]) -> String {
     };
     tables.iter().copied().chain([GENERIC]).flatten().map(line).collect()
 }
+
+/// The options as clap describes them.
+pub(super) fn arguments(tables: &'static [Table]) -> impl Iterator<Item = clap::Arg> {
+    tables.iter().copied().flatten().map(|(spelling, help)| {
+        let name = names(spelling).next_back().unwrap_or_default();
+        let argument = clap::Arg::new(name).long(name).help(help);
+        match spelling.split_once('=') {
+            Some((_, value)) => argument.value_name(value),
+            None => argument.action(clap::ArgAction::SetTrue),
+        }
+    })
+}

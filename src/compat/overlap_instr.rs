@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use bstr::ByteSlice;
-use hashbrown::HashMap;
-use smallvec::SmallVec;
+use hashbrown::{HashMap, HashSet};
 
 use super::inputs;
 use super::options::Options;
@@ -82,6 +81,10 @@ fn put_figures(
     }
 }
 
+fn shape<'a>(record: &Record<'a>) -> (&'a [u8], u64, usize, [u32; 3]) {
+    (record.name, record.hash, record.counts.len(), record.site_counts)
+}
+
 fn records(profile: &InstrProfile, wants_cs: bool) -> Result<Vec<Record<'_>>> {
     let is_ir = profile.header.flags.has(Flag::IR);
     Ok(profile
@@ -102,17 +105,16 @@ pub(super) fn run(options: &Options, files: &[PathBuf; 2], out: Sink<'_>) -> Res
             files[side].display()
         )?);
     }
-    let mut by_name = HashMap::<&[u8], SmallVec<[&Record<'_>; 1]>>::with_capacity(sides[0].len());
-    sides[0].iter().for_each(|record| by_name.entry(record.name).or_default().push(record));
+    let names: HashSet<&[u8]> = sides[0].iter().map(|record| record.name).collect();
+    let by_shape: HashMap<_, _> = sides[0].iter().map(|record| (shape(record), record)).collect();
     let (least, part_of_name) =
         (options.parsed("value-cutoff")?.unwrap_or(u64::MAX), options.get("function"));
     let (mut text, mut overlap, mut matched) = (Vec::new(), [0.0; 4], 0);
     // Those of another shape, and those that the base lacks.
     let mut others = [(0, [0; 4]); 2];
     for test in &sides[1] {
-        let (own, namesakes) = (sums(test), by_name.get(test.name));
-        let shape = |record: &Record<'_>| (record.hash, record.counts.len(), record.site_counts);
-        match namesakes.map(|namesakes| namesakes.iter().find(|base| shape(base) == shape(test))) {
+        let own = sums(test);
+        match names.contains(test.name).then(|| by_shape.get(&shape(test))) {
             Some(_) if own[0] == 0 => matched += 1,
             Some(Some(base)) => {
                 matched += 1;

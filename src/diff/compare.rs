@@ -77,27 +77,24 @@ impl<'v> Comparison<'v> {
             (&*self.views[side].sections()[item.section].name, item.context, item.name)
         };
         let [base, test] = &self.items;
-        let mut unpaired = HashMap::<_, SmallVec<[usize; 1]>>::with_capacity(base.len());
-        base.iter()
-            .enumerate()
-            .for_each(|(index, item)| unpaired.entry(key(0, item)).or_default().push(index));
         let mut pairs: Vec<_> = (0..test.len())
             .map(|index| Pair { indices: [None, Some(index)], ..Pair::default() })
             .collect();
         let mut is_paired = vec![false; base.len()];
-        // One name may have several shapes. Equal ones go together first, and what is left is stale.
-        for is_stale in [false, true] {
+        // One name may have several shapes. Equal ones go together first, and then what is left.
+        for by_shape in [true, false] {
+            let key = |side, item: &Item<'v>| (key(side, item), by_shape.then_some(item.shape));
+            let mut unpaired = HashMap::<_, SmallVec<[usize; 1]>>::new();
+            for (index, item) in
+                base.iter().enumerate().rev().filter(|(index, _)| !is_paired[*index])
+            {
+                unpaired.entry(key(0, item)).or_default().push(index);
+            }
             for (pair, item) in
                 pairs.iter_mut().zip(test).filter(|(pair, _)| pair.indices[0].is_none())
             {
-                let fits = |shape: [u64; 2]| {
-                    is_stale || shape == item.shape || shape == [0; 2] || item.shape == [0; 2]
-                };
-                if let Some(namesakes) = unpaired.get_mut(&key(1, item))
-                    && let Some(position) =
-                        namesakes.iter().position(|&index| fits(base[index].shape))
-                {
-                    let index = namesakes.swap_remove(position);
+                if let Some(index) = unpaired.get_mut(&key(1, item)).and_then(SmallVec::pop) {
+                    let is_stale = !by_shape && ![item.shape, base[index].shape].contains(&[0; 2]);
                     (pair.indices[0], pair.is_stale, is_paired[index]) =
                         (Some(index), is_stale, true);
                 }

@@ -104,6 +104,13 @@ impl Flags {
         Ok(self)
     }
 
+    /// These flags, with counters that mean what those of `other` do.
+    pub(super) fn meaning_as(mut self, other: Flags) -> Flags {
+        MEANINGS.into_iter().for_each(|(flag, _)| self.set(flag, other.has(flag)));
+        self.set(Flag::CONTEXT_SENSITIVE, self.has(Flag::CONTEXT_SENSITIVE) && self.has(Flag::IR));
+        self
+    }
+
     /// Words for each side, if their counters do not mean the same.
     pub fn difference(self, other: Flags) -> Option<[&'static str; 2]> {
         let (flag, words) =

@@ -15,8 +15,6 @@ pub(super) struct InstrMerger {
     header: Option<Header>,
     /// The first input that has functions, and its flags. One without any fits every kind.
     first: Option<(Arc<str>, Flags)>,
-    /// The flags of the inputs that have functions.
-    flags: Flags,
     first_with_bitmaps: Option<(Arc<str>, u8)>,
     has_sampled_traces: bool,
     sum: Sum,
@@ -28,7 +26,6 @@ impl InstrMerger {
             options: options.clone(),
             header: None,
             first: None,
-            flags: Flags::default(),
             first_with_bitmaps: None,
             has_sampled_traces: false,
             sum: Sum::new(options.on_conflict),
@@ -40,7 +37,6 @@ impl InstrMerger {
         if let Some([ours, theirs]) = flags.difference(header.flags) {
             return Err(conflict((first, ours), (&origin.name, theirs)));
         }
-        self.flags = self.flags.or(header.flags);
         if header.label.mcdc != 0 {
             let (first, mcdc) = self
                 .first_with_bitmaps
@@ -87,8 +83,8 @@ impl Merger for InstrMerger {
     fn finish(mut self: Box<Self>, monitor: &dyn Monitor) -> Result<Box<dyn Profile>> {
         monitor.dropped(&std::mem::take(&mut self.sum.dropped).into_values().collect::<Vec<_>>());
         let mut header = self.header.unwrap_or_default();
-        if self.first.is_some() {
-            header.flags = self.flags;
+        if let Some((_, flags)) = self.first {
+            header.flags = header.flags.meaning_as(flags);
         }
         let MergeOptions { most_traces, keep_trace_order, .. } = self.options;
         if !keep_trace_order || self.has_sampled_traces || header.traces.kept.len() > most_traces {

@@ -223,8 +223,10 @@ impl Sum {
             }
         }
         let plan = Arc::new(plan);
-        self.plans.retain(|(known, _)| known.strong_count() > 0);
-        self.plans.push((Arc::downgrade(layout), plan.clone()));
+        if Arc::strong_count(layout) > 1 {
+            self.plans.retain(|(known, _)| known.strong_count() > 0);
+            self.plans.push((Arc::downgrade(layout), plan.clone()));
+        }
         Ok(plan)
     }
 

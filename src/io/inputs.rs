@@ -140,7 +140,12 @@ pub fn expand(inputs: Vec<Input>, output: Option<&Path>) -> Result<Vec<Input>> {
 
 fn walk(directory: &Input, output: Option<&Metadata>, found: &mut Vec<Input>) -> Result<()> {
     let inside = |path: PathBuf| Input { path, weight: directory.weight, from_directory: true };
-    for entry in walkdir::WalkDir::new(&directory.path).follow_links(true).sort_by_file_name() {
+    let entries = walkdir::WalkDir::new(&directory.path).follow_links(true).sort_by_file_name();
+    // No unfinished output is an input, and neither is a folder of partial sums.
+    let is_finished = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().ends_with_str(TEMPORARY_SUFFIX)
+    };
+    for entry in entries.into_iter().filter_entry(is_finished) {
         let entry = match entry {
             Ok(entry) => entry,
             // The files of an ancestor are being listed already.
@@ -156,8 +161,7 @@ fn walk(directory: &Input, output: Option<&Metadata>, found: &mut Vec<Input>) ->
         };
         let is_output =
             |output| fs::metadata(entry.path()).is_ok_and(|m| os::is_same_file(&m, output));
-        let is_unfinished = entry.file_name().as_encoded_bytes().ends_with_str(TEMPORARY_SUFFIX);
-        if entry.file_type().is_file() && !is_unfinished && !output.is_some_and(is_output) {
+        if entry.file_type().is_file() && !output.is_some_and(is_output) {
             found.push(inside(entry.into_path()));
         }
     }

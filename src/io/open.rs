@@ -2,6 +2,8 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
@@ -11,6 +13,10 @@ use crate::error::{Error, ErrorKind, Result};
 /// The most that a compressed file or section may unpack to, and that a pipe may hold unless it
 /// carries a record stream.
 pub const MAX_UNPACKED_BYTES: u64 = 8 << 30;
+
+/// Real profiles of this size shrink to a 50th at best, so beyond it a bomb shows by its ratio.
+const ANY_RATIO_BYTES: u64 = 256 << 20;
+const MOST_RATIO: u64 = 500;
 
 /// Smaller files are read: copying them costs less than mapping and unmapping.
 const MAP_FROM_BYTES: u64 = 2 << 20;
@@ -27,6 +33,8 @@ pub struct Content {
     rest: Option<Reader>,
     is_regular_file: bool,
     compression: Option<&'static str>,
+    /// How many compressed bytes have been read.
+    packed: Option<Arc<AtomicU64>>,
 }
 
 impl Content {
@@ -54,7 +62,8 @@ impl Content {
 
     /// Opens the contents of a file that are already in memory.
     pub fn from_bytes(bytes: Bytes) -> Result<Content> {
-        Content { bytes, rest: None, is_regular_file: true, compression: None }.unwrapped()
+        Content { bytes, rest: None, is_regular_file: true, compression: None, packed: None }
+            .unwrapped()
     }
 
     fn from_reader(
@@ -65,7 +74,7 @@ impl Content {
         let mut head = Vec::new();
         reader.by_ref().take(HEAD_BYTES as u64).read_to_end(&mut head)?;
         let rest = (head.len() == HEAD_BYTES).then_some(reader);
-        Ok(Content { bytes: head.into(), rest, is_regular_file, compression })
+        Ok(Content { bytes: head.into(), rest, is_regular_file, compression, packed: None })
     }
 
     fn unwrapped(mut self) -> Result<Content> {
@@ -76,23 +85,28 @@ impl Content {
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some("zstd"),
             _ => None,
         };
-        if let Some(format) = compression {
+        let packed = compression.map(|_| Arc::new(AtomicU64::new(0)));
+        if let Some((format, count)) = compression.zip(packed.clone()) {
+            let source = Counted(self.into_reader(), count);
             let decoder: Reader = match format {
-                "gzip" => Box::new(flate2::read::MultiGzDecoder::new(self.into_reader())),
-                _ => Box::new(zstd::Decoder::new(self.into_reader())?),
+                "gzip" => Box::new(flate2::read::MultiGzDecoder::new(source)),
+                _ => Box::new(zstd::Decoder::new(source)?),
             };
             let unpacker = Unpacker { decoder, format, unpacked: 0 };
             self = Content::from_reader(Box::new(unpacker), is_regular_file, compression)?;
         }
         // Without a mark the decoder would pass the bytes on unchanged, and a mapping can stay.
         if encoding_rs::Encoding::for_bom(self.head()).is_none() {
-            return Ok(self);
+            return Ok(Content { packed, ..self });
         }
         let text = DecodeReaderBytesBuilder::new()
             .utf8_passthru(true)
             .strip_bom(true)
             .build(self.into_reader());
-        Content::from_reader(Box::new(text), is_regular_file, compression)
+        Ok(Content {
+            packed,
+            ..Content::from_reader(Box::new(text), is_regular_file, compression)?
+        })
     }
 
     /// The first 64 KiB, or all there is.
@@ -117,15 +131,28 @@ impl Content {
 
     /// All the bytes at once.
     pub fn into_bytes(self) -> Result<Bytes> {
-        let Some(rest) = self.rest else { return Ok(self.bytes) };
+        let Some(mut rest) = self.rest else { return Ok(self.bytes) };
         let mut bytes = self.bytes.to_vec();
-        rest.take(MAX_UNPACKED_BYTES).read_to_end(&mut bytes)?;
-        if bytes.len() as u64 > MAX_UNPACKED_BYTES {
-            return Err(Error::unsupported(format!(
-                "a piped or compressed profile may hold at most {} GiB",
-                MAX_UNPACKED_BYTES >> 30
-            ))
-            .advise("write it to a plain file first; those have no limit"));
+        while rest.by_ref().take(32 << 20).read_to_end(&mut bytes)? > 0 {
+            let (size, packed) =
+                (bytes.len() as u64, self.packed.as_ref().map(|packed| packed.load(Relaxed)));
+            let limit = if size > MAX_UNPACKED_BYTES {
+                format!(
+                    "a piped or compressed profile may hold at most {} GiB",
+                    MAX_UNPACKED_BYTES >> 30
+                )
+            } else if size > ANY_RATIO_BYTES
+                && packed.is_some_and(|packed| size / MOST_RATIO > packed)
+            {
+                format!(
+                    "past {} MiB, a compressed profile may be at most {MOST_RATIO} times as large as its file",
+                    ANY_RATIO_BYTES >> 20
+                )
+            } else {
+                continue;
+            };
+            return Err(Error::unsupported(limit)
+                .advise("unpack it to a plain file first; those have no limit"));
         }
         Ok(bytes.into())
     }
@@ -136,6 +163,14 @@ impl Content {
             Some(rest) => Box::new(self.bytes.into_reader().chain(rest)),
             None => Box::new(self.bytes.into_reader()),
         }
+    }
+}
+
+struct Counted(Reader, Arc<AtomicU64>);
+
+impl Read for Counted {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|&length| _ = self.1.fetch_add(length as u64, Relaxed))
     }
 }
 

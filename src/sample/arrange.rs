@@ -81,7 +81,13 @@ impl Rules for EstimateHeads {
 fn inline(tree: &mut Tree, call: Entry, callee: &[Entry]) -> Result<()> {
     let entries = &mut tree.entries;
     let find = |entries: &[Entry], wanted: Entry| {
-        entries.iter().position(|entry| entry.key() == wanted.key())
+        let own = entries.partition_point(|entry| {
+            entry.depth() <= 1 && !matches!(entry.kind(), Kind::Inlinee | Kind::Vtable)
+        });
+        entries[1..own]
+            .binary_search_by_key(&wanted.key(), |entry| entry.key())
+            .ok()
+            .map(|index| index + 1)
     };
     let mut replaced = 0;
     if let Some(line) = find(entries, Entry::new(1, Kind::Line, call.location(), 0, 0)) {

@@ -2,7 +2,11 @@
 #![cfg(unix)]
 
 mod bolt;
+mod compat;
 mod detect;
+mod diff;
+mod faults;
+mod filter;
 mod inputs;
 mod instr_cases;
 mod instr_formats;

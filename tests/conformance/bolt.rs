@@ -3,14 +3,11 @@
 use crate::support::{Scratch, assert_says};
 use crate::{assert_same, corpus, with_programs};
 
-/// The lines of a profile in order, but for YAML's calls, which merge-fdata gets wrong.
+/// A profile in a fixed order, but for what merge-fdata adds wrongly: YAML's calls, and the
+/// successors of blocks that list one twice, which are in the functions named in `odd`.
 fn content(dir: &Scratch, file: &str, is_yaml: bool) -> Vec<u8> {
-    let yaml = format!("prof-merge {file} | sed -E 's/,\"calls\":\\[(\"[^\"]*\"|[^]\"])*\\]//g'");
-    dir.bytes(&if is_yaml {
-        yaml
-    } else {
-        format!("sed 's/^no_lbr.*/no_lbr/' {file} | LC_ALL=C sort")
-    })
+    let yaml = format!("prof-merge {file} | grep -vFf odd | jq -c 'del(.blocks[]?.calls)'");
+    dir.bytes(&if is_yaml { yaml } else { format!("sed 's/^no_lbr.*/no_lbr/' {file} | LC_ALL=C sort") })
 }
 
 #[test]
@@ -21,6 +18,9 @@ fn every_corpus_file_survives_the_stream_and_merges_as_in_llvm() {
         dir.ok(&format!("zstd -dcf {path} > original; prof-decode {path} | prof-encode -o copy"));
         assert_same(dir.bytes("prof-json copy"), dir.bytes("prof-json original"), path);
         dir.bytes("merge-fdata-22 original original -o theirs && prof-merge original copy -o ours");
+        if is_yaml {
+            dir.ok("prof-decode copy | jq 'select(any(.blocks[]?.succ // []; length > (map(.bid) | unique | length))) | .name' > odd");
+        }
         assert_same(content(&dir, "ours", is_yaml), content(&dir, "theirs", is_yaml), path);
         if is_yaml {
             assert_same(
@@ -85,8 +85,8 @@ fn llvm_bolt_optimises_with_what_we_merge() {
 #[test]
 fn llvm_bolt_matches_by_the_probes_that_we_merge() {
     let dir = instrumented_runs("-g -fpseudo-probe-for-profiling");
-    // llvm-bolt may abort once it has written the whole profile.
-    dir.run("mkdir yaml; for run in runs/*; do llvm-bolt-22 program -data $run --profile-write-pseudo-probes -w yaml/${run#*/} -o /dev/null; done");
+    // llvm-bolt may abort or hang once it has written the whole profile.
+    dir.run("mkdir yaml; for run in runs/*; do timeout -s KILL 3 llvm-bolt-22 program -data $run --profile-write-pseudo-probes -w yaml/${run#*/} -o /dev/null; done");
     assert_says(
         &dir.ok("prof-merge yaml | prof-encode -o ours.yaml; cat ours.yaml"),
         &["inline_tree", "pseudo_probe_desc"],
@@ -95,6 +95,6 @@ fn llvm_bolt_matches_by_the_probes_that_we_merge() {
         dir.ok(&format!("prof-json {file} | jq -c '[.probe_checksums, (.functions[] | [.inline_tree, .blocks[0].probes])]'"))
     };
     assert_eq!(probes("ours.yaml"), probes("yaml/4001.fdata"));
-    let log = dir.run("llvm-bolt-22 program -data ours.yaml --infer-stale-profile --stale-matching-with-pseudo-probes --profile-ignore-hash -o /dev/null");
+    let log = dir.run("timeout -s KILL 10 llvm-bolt-22 program -data ours.yaml --infer-stale-profile --stale-matching-with-pseudo-probes --profile-ignore-hash -o /dev/null");
     assert_says(&String::from_utf8_lossy(&log.stdout), &["have non-empty execution profile"]);
 }

@@ -4,7 +4,10 @@
 #![cfg(unix)]
 
 mod bolt;
+mod compat;
 mod instr;
+mod recipes;
+mod report;
 mod sample;
 #[path = "../support/mod.rs"]
 mod support;

@@ -5,11 +5,13 @@ use profpipe::family::{MergeOptions, Origin, Profile, WriteOptions};
 use profpipe::io::parallel::with_jobs;
 use profpipe::merge::Merge;
 use profpipe::monitor::Quiet;
-use profpipe::sheet::SummaryOptions;
-use profpipe::{ErrorKind, Result, load, summary};
+use profpipe::names::name_hash;
+use profpipe::{Result, load};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
+
+use crate::support::exercise::exercise;
 
 pub fn config(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
@@ -78,33 +80,22 @@ pub fn check_merge_laws(inputs: &[Vec<u8>]) -> Result<(), TestCaseError> {
 }
 
 /// Every cut of `file`, and changes to each of its bytes, give a profile or an error with the
-/// file's name. If `notices_cuts`, no cut gives a profile.
+/// file's name. If `notices_cuts`, no cut gives a profile. `scripts/fuzz` starts from these files.
 pub fn check_damage(file: &[u8], notices_cuts: bool) {
-    let use_all = |bytes: Vec<u8>| -> Result<usize> {
-        let profiles = load::from_bytes(bytes, "the-file")?;
-        for profile in &profiles {
-            summary::summarize(&**profile, &SummaryOptions::default())?;
-            let written = try_encode(&**profile, "stream", WriteOptions::default())?;
-            read(&written).check().unwrap();
-        }
-        Ok(profiles.len())
-    };
-    let survives = |bytes: Vec<u8>| {
-        use_all(bytes).unwrap_or_else(|error| {
-            let is_named = error.to_string().contains("the-file");
-            assert!(is_named && error.kind() != ErrorKind::Io, "{error}");
-            0
-        })
-    };
+    assert_eq!(exercise(file), 1);
+    if let Some(seeds) = std::env::var_os("PROFPIPE_SEEDS") {
+        std::fs::write(std::path::Path::new(&seeds).join(name_hash(file).to_string()), file)
+            .unwrap();
+    }
     for length in 0..file.trim_ascii_end().len() {
         assert!(
-            survives(file[..length].to_vec()) == 0 || !notices_cuts,
+            exercise(&file[..length]) == 0 || !notices_cuts,
             "a cut at {length} went unnoticed"
         );
         for byte in [0, 0xff, file[length] ^ 1, file[length].wrapping_add(0x40)] {
             let mut changed = file.to_vec();
             changed[length] = byte;
-            survives(changed);
+            exercise(&changed);
         }
     }
 }

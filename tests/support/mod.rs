@@ -1,6 +1,7 @@
 //! Running the real commands in a scratch folder.
 #![allow(dead_code, reason = "each test crate uses a part")]
 
+pub mod exercise;
 pub mod raw;
 
 use std::path::{Path, PathBuf};

@@ -1,6 +1,6 @@
 //! Adding YAML profiles.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use hashbrown::HashMap;
@@ -19,6 +19,8 @@ use crate::text::quoted;
 pub(in crate::bolt) struct YamlMerger {
     on_conflict: OnConflict,
     header: Header,
+    /// The binary names and origins.
+    descriptions: BTreeSet<[String; 2]>,
     files: Vec<Arc<str>>,
     /// By `fid`, each with the first of `files` that had it.
     functions: BTreeMap<u32, (Function, usize)>,
@@ -82,8 +84,7 @@ impl YamlMerger {
         if header.known_build_id().is_none() && !new.build_id.is_empty() {
             header.build_id = new.build_id;
         }
-        header.binary_name = united(&[&header.binary_name, &new.binary_name], "; ");
-        header.origin = united(&[&header.origin, &new.origin], "; ");
+        self.descriptions.insert([new.binary_name, new.origin]);
         header.events = united(&[&header.events, &new.events], ",");
         header.flags.extend(new.flags);
         (header.dfs_order, header.hash_function) = (new.dfs_order, new.hash_function);
@@ -150,7 +151,14 @@ impl YamlMerger {
     pub fn finish(self, monitor: &dyn Monitor) -> YamlProfile {
         monitor.dropped(&self.dropped.into_values().collect::<Vec<_>>());
         let functions = self.functions.into_values().map(|(function, _)| function).collect();
-        YamlProfile { header: self.header, functions, is_saturated: self.adder.is_saturated }
+        let [binary_name, origin] = [0, 1].map(|which| {
+            united(&Vec::from_iter(self.descriptions.iter().map(|both| &*both[which])), "; ")
+        });
+        YamlProfile {
+            header: Header { binary_name, origin, ..self.header },
+            functions,
+            is_saturated: self.adder.is_saturated,
+        }
     }
 }
 

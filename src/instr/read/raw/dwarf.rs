@@ -84,22 +84,37 @@ fn variables<'a>(unit: UnitRef<'_, Slice<'a>>, found: &mut Vec<DebugFunction>) -
                     offset: address(unit, entry).unwrap_or(0),
                     ..DebugFunction::default()
                 });
-                let Some(owner) = subprogram.and_then(|offset| unit.entry(offset).ok()) else {
-                    continue;
+                // A definition leaves some attributes to its declaration.
+                let declaration = |entry: &Entry<'a>| match entry
+                    .attr_value(gimli::DW_AT_specification)
+                    .or(entry.attr_value(gimli::DW_AT_abstract_origin))
+                {
+                    Some(AttributeValue::UnitRef(offset)) => unit.entry(offset).ok(),
+                    _ => None,
                 };
-                let file = match owner.attr_value(gimli::DW_AT_decl_file) {
+                let owners = Vec::from_iter(
+                    std::iter::successors(
+                        subprogram.and_then(|offset| unit.entry(offset).ok()),
+                        declaration,
+                    )
+                    .take(3),
+                );
+                let attribute = |name| owners.iter().find_map(|owner| owner.attr_value(name));
+                let file = match attribute(gimli::DW_AT_decl_file) {
                     Some(AttributeValue::FileIndex(index)) => {
                         unit.line_program.as_ref().and_then(|lines| lines.header().file(index))
                     }
                     _ => None,
                 };
-                function.linkage_name = string(&owner, gimli::DW_AT_linkage_name)
-                    .or(string(&owner, gimli::DW_AT_name))
-                    .unwrap_or_default()
-                    .into();
+                function.linkage_name =
+                    text(attribute(gimli::DW_AT_linkage_name).or(attribute(gimli::DW_AT_name)))
+                        .unwrap_or_default()
+                        .into();
                 function.file =
                     text(file.map(gimli::FileEntry::path_name)).unwrap_or_default().into();
-                function.line = number(&owner, gimli::DW_AT_decl_line).unwrap_or(0);
+                function.line = attribute(gimli::DW_AT_decl_line)
+                    .and_then(|line| line.udata_value())
+                    .unwrap_or(0);
             }
         } else if let Some(function) = found.last_mut().filter(|_| is_in_counters) {
             match string(entry, gimli::DW_AT_name) {

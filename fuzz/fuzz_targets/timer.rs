@@ -1,0 +1,7 @@
+#![no_main]
+
+use libfuzzer_sys::{Corpus, fuzz_target};
+
+fuzz_target!(|bytes: &[u8]| -> Corpus {
+    profpipe_fuzz::only(bytes, "timer", &["json", "text", "csv", "trace"])
+});
