@@ -36,7 +36,7 @@ pub trait Command: clap::Parser {
 
 /// Parses the process's arguments and runs the command. Exit status: 0 done, 1 failed, 2 wrong usage.
 pub fn main<C: Command>() -> ExitCode {
-    os::set_up_signals();
+    os::set_up_process();
     let command = C::parse();
     // In a pipeline the first stage draws, since it alone knows how much there is to do.
     let console = Console::new(C::command().get_name(), !command.is_downstream());

@@ -80,7 +80,7 @@ const MERGE_FDATA: Subcommand = Subcommand {
 
 /// Runs the tool that the process's name and arguments ask for. Exit status: 0 done, 1 failed.
 pub fn main() -> ExitCode {
-    os::set_up_signals();
+    os::set_up_process();
     let mut arguments = std::env::args_os();
     let program = arguments.next().unwrap_or_default();
     let program = Path::new(&program).file_name().unwrap_or_default().to_string_lossy();

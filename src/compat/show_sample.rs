@@ -207,8 +207,10 @@ fn put_hot_functions(profile: &SampleProfile, top: usize, out: &mut Vec<u8>) -> 
     Ok(())
 }
 
+type FlagWords = &'static [(u32, &'static str)];
+
 /// Each type of section, its name, and the words for its own flags from bit 32 up.
-const SECTIONS: [(u64, &str, &[(u32, &str)]); 7] = [
+const SECTIONS: [(u64, &str, FlagWords); 7] = [
     (
         1,
         "ProfileSummarySection",

@@ -115,7 +115,7 @@ mod tests {
         let recent = Recent::default();
         let misses = || {
             let is_missed = |&n: &u32| recent.find(n / 2, |&kept| kept == n).is_none();
-            (0..40).filter(is_missed).map(|n| recent.keep(n / 2, n)).count()
+            (0..40).filter(is_missed).inspect(|&n| _ = recent.keep(n / 2, n)).count()
         };
         let rounds: Vec<usize> = (0..6).map(|_| misses()).collect();
         assert_eq!((rounds[0], rounds[5]), (40, 0), "{rounds:?}");

@@ -35,9 +35,14 @@ pub(super) struct Builder {
 }
 
 impl Builder {
-    /// A builder whose functions have names that lie in `file`.
-    pub fn borrowing(file: &Bytes) -> Builder {
-        Builder { file: Some(file.clone()), ..Builder::default() }
+    /// A builder for about so many functions and counters, whose names lie in `file`.
+    pub fn borrowing(file: &Bytes, functions: usize, counters: usize) -> Builder {
+        Builder {
+            part: Part { counts: Vec::with_capacity(counters), ..Part::default() },
+            functions: Vec::with_capacity(functions),
+            file: Some(file.clone()),
+            ..Builder::default()
+        }
     }
 
     /// The index that the open function will have.

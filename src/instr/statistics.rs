@@ -111,6 +111,14 @@ impl StoredSummary {
         Ok(StoredSummary { figures, cutoffs: rows.as_chunks().0.iter().map(row).collect() })
     }
 
+    pub fn functions(&self) -> u64 {
+        self.figures[0]
+    }
+
+    pub fn counters(&self) -> u64 {
+        self.figures[1]
+    }
+
     pub fn write(&self, out: &mut Vec<u8>) {
         out.put_words([self.figures.len() as u64, self.cutoffs.len() as u64]);
         out.put_words(self.figures);

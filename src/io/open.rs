@@ -133,7 +133,12 @@ impl Content {
     pub fn into_bytes(self) -> Result<Bytes> {
         let Some(mut rest) = self.rest else { return Ok(self.bytes) };
         let mut bytes = self.bytes.to_vec();
-        while rest.by_ref().take(32 << 20).read_to_end(&mut bytes)? > 0 {
+        loop {
+            const STEP: usize = 16 << 20;
+            bytes.try_reserve(STEP + 1).map_err(io::Error::from)?;
+            if rest.by_ref().take(STEP as u64).read_to_end(&mut bytes)? == 0 {
+                return Ok(bytes.into());
+            }
             let (size, packed) =
                 (bytes.len() as u64, self.packed.as_ref().map(|packed| packed.load(Relaxed)));
             let limit = if size > MAX_UNPACKED_BYTES {
@@ -154,7 +159,6 @@ impl Content {
             return Err(Error::unsupported(limit)
                 .advise("unpack it to a plain file first; those have no limit"));
         }
-        Ok(bytes.into())
     }
 
     /// The bytes in order, without holding them all.

@@ -27,9 +27,21 @@ pub(super) fn release(map: &Mmap, range: Range<usize>) {
     let _ = (map, range);
 }
 
+/// Sets up signals and the allocator. For a command's `main`; a library has no business calling it.
+pub fn set_up_process() {
+    set_up_signals();
+    // By default glibc gives each file's buffers back to the kernel, and faults them in for the next.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: `mallopt` takes the allocator's lock and only sets thresholds.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 8 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 32 << 20);
+    }
+}
+
 /// Makes a closed pipe end the process silently, and a shortened mapped input end it with a
-/// message and status 1. For a command's `main`; a library has no business calling it.
-pub fn set_up_signals() {
+/// message and status 1.
+fn set_up_signals() {
     #[cfg(unix)]
     {
         extern "C" fn input_shrank(_: libc::c_int) {

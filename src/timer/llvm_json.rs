@@ -54,7 +54,8 @@ struct Members<'r>(&'r mut Readings);
 
 /// The group and name in a key that starts with `time.`, less its metric.
 fn group_and_name(key: &[u8]) -> Option<(&[u8], &[u8])> {
-    key.strip_prefix(b"time.")?.split_once_str(".")
+    let key = key.strip_prefix(b"time.")?;
+    key.iter().position(|&byte| byte == b'.').map(|dot| (&key[..dot], &key[dot + 1..]))
 }
 
 impl Members<'_> {

@@ -7,7 +7,11 @@ use crate::{assert_same, corpus, with_programs};
 /// successors of blocks that list one twice, which are in the functions named in `odd`.
 fn content(dir: &Scratch, file: &str, is_yaml: bool) -> Vec<u8> {
     let yaml = format!("prof-merge {file} | grep -vFf odd | jq -c 'del(.blocks[]?.calls)'");
-    dir.bytes(&if is_yaml { yaml } else { format!("sed 's/^no_lbr.*/no_lbr/' {file} | LC_ALL=C sort") })
+    dir.bytes(&if is_yaml {
+        yaml
+    } else {
+        format!("sed 's/^no_lbr.*/no_lbr/' {file} | LC_ALL=C sort")
+    })
 }
 
 #[test]

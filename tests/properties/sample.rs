@@ -22,7 +22,8 @@ struct Node {
 }
 
 /// Functions by callers and name, each with its head count.
-type Model = BTreeMap<(Vec<(&'static str, Location)>, &'static str), (u64, Node)>;
+type Context = (Vec<(&'static str, Location)>, &'static str);
+type Model = BTreeMap<Context, (u64, Node)>;
 
 #[derive(Clone, Copy, Debug)]
 struct Kind {
@@ -133,10 +134,7 @@ impl Node {
 }
 
 fn to_stream(model: &Model, kind: Kind) -> Vec<u8> {
-    let function = |((callers, name), (head, node)): (
-        &(Vec<(&str, Location)>, &str),
-        &(u64, Node),
-    )| {
+    let function = |((callers, name), (head, node)): (&Context, &(u64, Node))| {
         let mut function = node.to_json(name, kind);
         function["head"] = (*head).into();
         if kind.has_contexts {

@@ -73,11 +73,14 @@ pub(in crate::bolt) fn read(source: &Source, session: &Session) -> Result<FdataP
     Ok(FdataProfile::new(header, parts))
 }
 
+/// An error, with the text that it is about.
+type Fault<'a> = (&'a [u8], Error);
+
 fn lines<'a>(
     chunk: &'a [u8],
     header: &Header,
     edges: &mut Edges,
-) -> Result<Vec<(u32, Taken)>, (&'a [u8], Error)> {
+) -> Result<Vec<(u32, Taken)>, Fault<'a>> {
     let mut lines = Vec::with_capacity(chunk.len() / 128);
     let mut rest = chunk.trim_ascii_start();
     while !rest.is_empty() {
@@ -145,7 +148,8 @@ impl<'a> Line<'a> {
             }
         }
         let (name, rest) = self.0.split_at(end);
-        self.end_field(rest)?;
+        // A crash leaves blocks of zeros in place of lines.
+        self.end_field(rest).filter(|()| memchr::memchr(0, name).is_none())?;
         Some(if has_escapes {
             edges.names.intern(&escaped(&unescaped(name)))
         } else {

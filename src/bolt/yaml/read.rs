@@ -21,13 +21,15 @@ use crate::text::content_lines;
 pub(in crate::bolt) fn recognise(head: &[u8]) -> bool {
     let has = |key: &str| head.contains_str(key);
     let first = content_lines(head)
-        .find(|line| !line.starts_with(b"%") && !line.starts_with(b"---"))
+        .find(|line| {
+            !line.starts_with(b"%") && !line.starts_with(b"---") && line.trim_ascii() != b"{"
+        })
         .unwrap_or_default();
     let keys = ["header", "functions", "pseudo_probe_desc"];
-    let starts_with_a_key =
-        keys.iter().any(|key| first.trim_start_with(|c| " {\"'".contains(c)).starts_with_str(key));
-    let is_flow = first.trim_ascii() == b"{" || head.starts_with(b"--- {");
-    ((starts_with_a_key || is_flow)
+    let starts_with_a_key = keys
+        .iter()
+        .any(|key| first.trim_start_with(|c| " \t{\"'".contains(c)).starts_with_str(key));
+    ((starts_with_a_key || head.starts_with(b"--- {"))
         && (has("profile-version") || has("nblocks") || (has("gh") && has("gs") && has(keys[2]))))
         || (head.starts_with(b"---") && first == b"header:" && head.len() < 32)
 }
@@ -172,7 +174,7 @@ mod tests {
     const PROFILE: &str = "---\nheader:\n  profile-version: 1\n  binary-name:     'a b'\n  profile-flags:   [ lbr ]\n\
         functions:\n  - name:            f.1\n    fid:             2\n    hash:            0xAB\n    exec: 3\n    nblocks: 2\n    blocks:\n\
         \x20     - bid: 0\n        insns: 1\n        calls: [ { off: 0x4, fid: 5, \n                 cnt: 1 } ]\n        probes: [ {  }, { blk: [ 1, 2 ] } ]\n\
-        \x20     - bid: 1\n        insns: 4\n...\n";
+        \x20     - bid: 1\n        insns:         4\n...\n";
 
     #[test]
     fn whatever_the_scanner_reads_the_general_parser_reads_alike() {

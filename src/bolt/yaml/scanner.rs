@@ -64,9 +64,10 @@ impl<'a> Scanner<'a> {
                 (u64::from_le_bytes(*word) ^ 0x2020_2020_2020_2020).trailing_zeros() as usize / 8;
             self.rest = &self.rest[spaces..];
             if spaces < 8 {
-                break;
+                return start - self.rest.len();
             }
         }
+        self.rest = self.rest.trim_start_with(|c| c == ' ');
         start - self.rest.len()
     }
 
@@ -147,7 +148,7 @@ impl<'a> Parser<'a> for Scanner<'a> {
             return Ok(has_more);
         };
         let found = self.next_column()?;
-        if found < column || matches!(self.rest, [] | [b'.', ..]) {
+        if found < column || matches!((self.rest, found), ([], _) | ([b'.', ..], 0)) {
             return Ok(false);
         }
         self.least_column = column + 1;

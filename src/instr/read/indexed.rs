@@ -152,7 +152,14 @@ pub(super) fn read(source: &Source, session: &Session) -> Result<InstrProfile> {
         ));
     }
     let flags = opening.flags.of_profile()?;
-    let mut builder = Builder::borrowing(file);
+    // What the file claims counts only as far as it has the bytes for it.
+    let room = |claimed: u64, bytes_each| {
+        (claimed as usize).min(opening.entries.rest().len() / bytes_each)
+    };
+    let claimed = |figure: fn(&StoredSummary) -> u64| opening.summaries.first().map_or(0, figure);
+    let (functions, counters) =
+        (claimed(StoredSummary::functions), claimed(StoredSummary::counters));
+    let mut builder = Builder::borrowing(file, room(functions, 32), room(counters, 8));
     opening.walk(|_, (_, name, mut data)| {
         loop {
             let start = data;

@@ -76,7 +76,7 @@ pub(in crate::instr) fn directives(text: &[u8]) -> Result<Flags> {
 
 pub(super) fn read(source: &Source) -> Result<InstrProfile> {
     let text = &source.bytes;
-    let mut parser = Parser::new(text, content_lines(text), Builder::borrowing(text));
+    let mut parser = Parser::new(text, content_lines(text), Builder::borrowing(text, 0, 0));
     let mut header = parser.directives()?;
     while let Some(name) = parser.lines.next() {
         parser.function(name).map_err(|error| error.at(parser.place(name)))?;

@@ -83,7 +83,7 @@ impl Binary {
         let bases = Bases {
             deltas: [counters, bitmap, 0],
             is_relative: false,
-            has_uniform_counters: false,
+            is_present: [true, true, false],
         };
         let mut records: Vec<_> =
             Format::new(raw.machine, raw.version).records(data("__llvm_covdata"), bases).collect();

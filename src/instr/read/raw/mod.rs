@@ -52,7 +52,8 @@ struct Known {
     kind: (header::Machine, u64),
     section_sizes: [usize; 3],
     names: [Box<[u8]>; 2],
-    is_relative: bool,
+    records: Box<[u8]>,
+    bases: Bases,
     module: Module,
 }
 
@@ -154,13 +155,17 @@ impl Reader<'_> {
         let bases = |is_relative| Bases {
             deltas: raw.deltas,
             is_relative,
-            has_uniform_counters: section_sizes[2] > 0,
+            is_present: section_sizes.map(|size| size > 0),
         };
         let fingerprint = (section_sizes, records.len(), names[0].len(), &records[..16]);
         let is_same = |known: &Known| {
             (known.kind, known.section_sizes) == (kind, section_sizes)
                 && known.names.iter().zip(names).all(|(known, names)| **known == *names)
-                && format.holds(records, bases(known.is_relative), &known.module.records)
+                && known.records.len() == records.len()
+                && format.are_same(
+                    (records, bases(known.bases.is_relative)),
+                    (&known.records, known.bases),
+                )
         };
         if let Some(known) = self.memory.modules.find(fingerprint, is_same) {
             return Ok(known);
@@ -181,7 +186,14 @@ impl Reader<'_> {
         })?;
         let module =
             Module::new(decoded, self.memory.chunks.names(sections.names)?, raw, sections)?;
-        let known = Known { kind, section_sizes, names: names.map(Box::from), is_relative, module };
+        let known = Known {
+            kind,
+            section_sizes,
+            names: names.map(Box::from),
+            records: records.into(),
+            bases: bases(is_relative),
+            module,
+        };
         Ok(self.memory.modules.keep(fingerprint, known))
     }
 }

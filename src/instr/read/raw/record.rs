@@ -29,7 +29,8 @@ pub(super) struct Bases {
     pub deltas: [u64; 3],
     /// Whether a pointer counts from its own record, as since version 8.
     pub is_relative: bool,
-    pub has_uniform_counters: bool,
+    /// Which of those sections the profile has. Pointers to the others mean nothing.
+    pub is_present: [bool; 3],
 }
 
 #[inline(always)]
@@ -72,6 +73,12 @@ impl Format {
             * self.machine.pointer_bytes
     }
 
+    /// Which of a record's pointers leads to the counters, the bitmap or the uniform counters.
+    #[inline(always)]
+    fn pointer_to(self, section: usize) -> usize {
+        if self.version >= 11 { [0, 2, 1][section] } else { section }
+    }
+
     /// The address that the function had in this run, or 0.
     #[inline(always)]
     pub fn address(self, record: &[u8]) -> u64 {
@@ -88,9 +95,10 @@ impl Format {
     fn decode(self, record: &[u8], position: usize, bases: Bases) -> RawRecord {
         let Format { machine, version, .. } = self;
         let (order, tail) = (machine.order, self.after_pointers());
-        let offset = |pointer: usize, delta: u64| {
-            let from_base =
-                machine.pointer(record, 16 + pointer * machine.pointer_bytes).wrapping_sub(delta);
+        let offset = |section: usize| {
+            let pointer =
+                machine.pointer(record, 16 + self.pointer_to(section) * machine.pointer_bytes);
+            let from_base = pointer.wrapping_sub(bases.deltas[section]);
             let offset =
                 from_base.wrapping_add(if bases.is_relative { position as u64 } else { 0 });
             let wraps_early = machine.pointer_bytes == 4;
@@ -105,13 +113,9 @@ impl Format {
             name_hash: self.name_hash(record),
             hash: order.u64(field(record, 8)),
             offsets: [
-                offset(0, bases.deltas[0]),
-                if bitmap_bytes == 0 {
-                    0
-                } else {
-                    offset(if version >= 11 { 2 } else { 1 }, bases.deltas[1])
-                },
-                if bases.has_uniform_counters { offset(1, bases.deltas[2]) } else { 0 },
+                offset(0),
+                if bitmap_bytes == 0 { 0 } else { offset(1) },
+                if bases.is_present[2] { offset(2) } else { 0 },
             ],
             counters: order.u32(field(record, tail)),
             bitmap_bytes,
@@ -128,19 +132,44 @@ impl Format {
             .map(move |(index, record)| self.decode(record, index * self.size, bases))
     }
 
-    /// Whether a section holds exactly the `known` records.
-    pub fn holds(self, section: &[u8], bases: Bases, known: &[RawRecord]) -> bool {
-        #[inline(always)]
-        fn compare(format: Format, section: &[u8], bases: Bases, known: &[RawRecord]) -> bool {
-            section.len() == known.len() * format.size
-                && format.records(section, bases).zip(known).all(|(a, b)| a == *b)
+    /// Whether two sections of one size hold the same records, whatever their run-time addresses.
+    pub fn are_same(self, ours: (&[u8], Bases), theirs: (&[u8], Bases)) -> bool {
+        let is_quickly_same = match self.size {
+            48 => self.differ_only_by_address::<6>(ours, theirs),
+            64 => self.differ_only_by_address::<8>(ours, theirs),
+            72 => self.differ_only_by_address::<9>(ours, theirs),
+            _ => false,
+        };
+        is_quickly_same || self.records(ours.0, ours.1).eq(self.records(theirs.0, theirs.1))
+    }
+
+    /// Compares records of `WORDS` words without decoding them, which is most of a merge. Each
+    /// pointer into a section must have moved as far as its section did.
+    fn differ_only_by_address<const WORDS: usize>(
+        self,
+        (ours, our_bases): (&[u8], Bases),
+        (theirs, their_bases): (&[u8], Bases),
+    ) -> bool {
+        if self.machine != super::MAGICS[0].1 {
+            return false;
         }
-        // This loop is most of a merge, and with constant offsets it is several times faster.
-        let usual = super::MAGICS[0].1;
-        match (self.machine == usual, self.version) {
-            (true, 8) => compare(Format::new(usual, 8), section, bases, known),
-            (true, 10) => compare(Format::new(usual, 10), section, bases, known),
-            _ => compare(self, section, bases, known),
+        let (mut moves, mut masks) = ([0; WORDS], [u64::MAX; WORDS]);
+        let last_pointer = self.after_pointers() / 8 - 1;
+        masks[2..=last_pointer].fill(0);
+        for section in (0..3).filter(|&section| our_bases.is_present[section]) {
+            let word = 2 + self.pointer_to(section);
+            masks[word] = u64::MAX;
+            moves[word] = our_bases.deltas[section].wrapping_sub(their_bases.deltas[section]);
         }
+        let [ours, theirs] =
+            [ours, theirs].map(|records| records.as_chunks().0.as_chunks::<WORDS>().0);
+        let mut differences = [0; WORDS];
+        for (a, b) in ours.iter().zip(theirs) {
+            for word in 0..WORDS {
+                let moved = u64::from_le_bytes(a[word]).wrapping_sub(u64::from_le_bytes(b[word]));
+                differences[word] |= moved ^ moves[word];
+            }
+        }
+        differences.iter().zip(masks).all(|(bits, mask)| bits & mask == 0)
     }
 }
