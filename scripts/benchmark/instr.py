@@ -49,7 +49,7 @@ def workspace_runs(bench: Bench, folder: Path) -> None:
     crate = folder / "crate"
     (crate / "src/bin").mkdir(parents=True)
     (crate / "Cargo.toml").write_text(MANIFEST)
-    uses = ['regex::Regex::new(&text).map(drop).ok();', "text.parse::<serde_json::Value>().ok();"]
+    uses = ["regex::Regex::new(&text).map(drop).ok();", "text.parse::<serde_json::Value>().ok();"]
     for binary in range(BINARIES):
         own = range(20 + 10 * binary)
         functions = "".join(f"fn f{n}(x: usize) -> usize {{ if x % {n + 2} == 0 {{ x }} else {{ 1 }} }}\n" for n in own)
@@ -60,7 +60,9 @@ def workspace_runs(bench: Bench, folder: Path) -> None:
     bench.shell(f"cd {crate}; RUSTFLAGS=-Cinstrument-coverage LLVM_PROFILE_FILE={crate}/%p.profraw cargo build")
     for binary in range(BINARIES):
         for run, argument in enumerate(["[1,2]", "a+b?"]):
-            bench.shell(f"LLVM_PROFILE_FILE={folder}/{binary}-{run}.profraw {crate}/target/debug/b{binary} '{argument}'")
+            bench.shell(
+                f"LLVM_PROFILE_FILE={folder}/{binary}-{run}.profraw {crate}/target/debug/b{binary} '{argument}'"
+            )
     bench.shell(f"rm -rf {crate}")
 
 

@@ -383,14 +383,23 @@ fn merge_fdata_prints_the_same() {
 fn cargo_llvm_cov_and_grcov_give_the_same_reports() {
     let dir = with_programs();
     dir.write("Cargo.toml", "[package]\nname = \"collatz\"\nedition = \"2024\"\n[[bin]]\nname = \"collatz\"\npath = \"collatz.rs\"\n");
-    dir.ok("prof-compat install ours; mkdir theirs; ln -s $(command -v llvm-profdata-22) theirs/llvm-profdata; for side in ours theirs; do ln -s $(command -v llvm-cov-22) $side/llvm-cov; done");
+    // Debian's grcov has no --llvm-path, and looks in the sysroot that rustc names.
+    dir.write("sysroot", "#!/bin/sh\n[ $1 = --print ] && echo $SYSROOT || rustc \"$@\"\n");
+    dir.bytes(
+        "set -e; chmod +x sysroot; prof-compat install ours
+        mkdir theirs; ln -s $(command -v llvm-profdata-22) theirs/llvm-profdata
+        for side in ours theirs; do
+            ln -s $(command -v llvm-cov-22) $side/llvm-cov
+            tools=$side/lib/rustlib/$(rustc --print host-tuple); mkdir -p $tools; ln -s $PWD/$side $tools/bin
+        done",
+    );
     let start = format!(
         "export PATH={}/target/callers/bin:$PATH CARGO_TARGET_DIR=$PWD/target",
         env!("CARGO_MANIFEST_DIR")
     );
     for line in [
         "LLVM_PROFDATA=$PWD/SIDE/llvm-profdata LLVM_COV=$PWD/SIDE/llvm-cov cargo llvm-cov run --lcov -- 100 | grep :",
-        "grcov target/llvm-cov-target --binary-path target/llvm-cov-target/debug --llvm-path SIDE -s . -t lcov | sort",
+        "RUSTC=$PWD/sysroot SYSROOT=$PWD/SIDE grcov target/llvm-cov-target --binary-path target/llvm-cov-target/debug/collatz -s . -t lcov | sort",
     ] {
         let [ours, theirs] = ["ours", "theirs"]
             .map(|side| dir.text(&format!("{start}; {}", line.replace("SIDE", side))));
