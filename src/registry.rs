@@ -19,8 +19,12 @@ pub fn recognise(head: &[u8]) -> Result<(&'static dyn Family, Encoding)> {
         return Err(Error::new(foreign.kind, message).advise(foreign.instead));
     }
     FAMILIES.iter().find_map(|&family| Some((family, family.recognise(head)?))).ok_or_else(|| {
-        Error::new(ErrorKind::NotAProfile, "not a profile")
-            .advise("profpipe reads sample, instrumentation, BOLT and timer profiles, and its own record stream")
+        let has_old_line_ends = head.contains(&b'\r') && memchr::memchr2(b'\n', 0, head).is_none();
+        Error::new(ErrorKind::NotAProfile, "not a profile").advise(if has_old_line_ends {
+            "its lines end with carriage returns alone; save it with LF or CRLF"
+        } else {
+            "profpipe reads sample, instrumentation, BOLT and timer profiles, and its own record stream"
+        })
     })
 }
 
@@ -37,7 +41,17 @@ fn starts_with_any(head: &[u8], magics: &[&[u8]]) -> bool {
     magics.iter().any(|magic| head.starts_with(magic))
 }
 
-const FOREIGN: [Foreign; 6] = [
+const FOREIGN: [Foreign; 7] = [
+    Foreign {
+        what: "a record stream gathered into one array",
+        kind: ErrorKind::Unsupported,
+        instead: "take it apart again with `jq -c '.[]'`",
+        matches: |head| {
+            let marks = head.iter().take(256).copied().filter(|byte| !byte.is_ascii_whitespace());
+            let start = br#"[{"type":"begin""#;
+            marks.take(start.len()).eq(*start)
+        },
+    },
     Foreign {
         what: "a raw MemProf profile",
         kind: ErrorKind::Unsupported,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from .harness import Bench, Row
+from .harness import MERGE_FDATA, Bench, Row
 from .programs import build_ripgrep, searches
 
 RUNS = 300
@@ -17,15 +17,18 @@ def ripgrep_runs(bench: Bench, folder: Path) -> None:
         bench.shell(f"{ripgrep}.bolt {arguments} > /dev/null || true; mv {folder}/run {folder}/{run}.fdata")
 
 
+def unpack(bench: Bench, name: str) -> None:
+    """Makes `name`/profile from the corpus."""
+    source = f'"$(find corpus/bolt/ -name {name}.fdata.zst)"'
+    bench.make(name, lambda folder: bench.shell(f"zstd -d {source} -o {folder}/profile"))
+
+
 def rows(bench: Bench) -> list[Row]:
     def unpacked(name: str) -> Callable[[], None]:
-        def unpack(folder: Path) -> None:
-            bench.shell(f'zstd -d "$(find corpus/bolt/ -name {name}.fdata.zst)" -o {folder}/profile')
-
-        return lambda: bench.make(name, unpack)
+        return lambda: unpack(bench, name)
 
     def merge(name: str, work: str, inputs: str, targets: tuple[float, float], prepare: Callable[[], None]) -> Row:
-        peer, ours = f"merge-fdata-22 {inputs} -o peer.out", f"prof-merge {inputs} -o our.out"
+        peer, ours = f"{MERGE_FDATA} {inputs} -o peer.out", f"prof-merge {inputs} -o our.out"
         # merge-fdata loses counts of indirect calls and repeated successors in YAML, so there both are left out.
         view = "prof-merge {}.out | jq -c 'del(.blocks[]? | .calls, .succ)'" if name == "B1" else "sort {}.out"
         return Row(name, work, peer, ours, *targets, prepare, (view.format("peer"), view.format("our")))

@@ -11,9 +11,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PROFDATA = "llvm-profdata-22"
+MERGE_FDATA = "merge-fdata-22"
+STAND_INS = {PROFDATA: "prof-compat", MERGE_FDATA: "compat/merge-fdata"}
 
 HEADING = (
-    "| row | work | peer | profpipe | faster by | target | peer memory | our memory | share | target |\n"
+    "| row | work | peer | profpipe | faster by | as prof-compat | target | peer memory | our share | target |\n"
     "|---|---|--:|--:|--:|--:|--:|--:|--:|--:|"
 )
 
@@ -69,33 +71,40 @@ class Row:
     ours: str
     speedup: float
     memory_share: float | None = None
-    prepare: Callable[[], None] = lambda: None
+    prepare: Callable[[], object] = lambda: None
     # Commands, run after the peer and after us, that must print the same. By default the two themselves.
     agreement: tuple[str, str] | None = None
+
+    def through_compat(self) -> list[str]:
+        """The peer's own command line given to prof-compat, unless this row is about something else."""
+        tool, arguments = self.peer.split(" ", 1)
+        is_apt = tool in STAND_INS and " | " not in self.ours and not self.ours.startswith("prof-compat")
+        return [f"{STAND_INS[tool]} {arguments}"] if is_apt else []
 
 
 @dataclass
 class Result:
     row: Row
-    seconds: tuple[float, float]
+    # The peer's, ours, and perhaps prof-compat's.
+    seconds: list[float]
     megabytes: tuple[float, float]
 
     def is_met(self) -> bool:
         share = self.row.memory_share
         is_lean = share is None or self.megabytes[1] <= share * self.megabytes[0]
-        return is_lean and self.seconds[0] >= self.row.speedup * self.seconds[1]
+        return is_lean and self.seconds[0] >= self.row.speedup * max(self.seconds[1:])
 
     def line(self) -> str:
-        row, (peer, ours), (peer_mb, our_mb) = self.row, self.seconds, self.megabytes
+        row, (peer, ours, *compat), (peer_mb, our_mb) = self.row, self.seconds, self.megabytes
         cells = [
             row.name + ("" if self.is_met() else " (missed)"),
             row.work,
             duration(peer),
             duration(ours),
             f"{peer / ours:.1f}x",
+            "".join(f"{peer / seconds:.1f}x" for seconds in compat),
             f"{row.speedup:g}x",
             f"{peer_mb:.0f} MB",
-            f"{our_mb:.0f} MB",
             f"{our_mb / peer_mb:.2f}",
             "" if row.memory_share is None else f"{row.memory_share:.2f}",
         ]
@@ -128,5 +137,4 @@ def measure(bench: Bench, row: Row) -> Result:
     if bench.digest(theirs) != bench.digest(ours):
         sys.exit(f"{row.name}: the results differ:\n  {theirs}\n  {ours}")
     os.sync()
-    peer_seconds, our_seconds = median_seconds(bench, [row.peer, row.ours])
-    return Result(row, (peer_seconds, our_seconds), megabytes)
+    return Result(row, median_seconds(bench, [row.peer, row.ours, *row.through_compat()]), megabytes)

@@ -37,6 +37,18 @@ int main(int count, char **arguments) {
 }
 """
 
+CXX_TEMPLATE = """
+namespace app {
+template <int N> struct Stage {
+  static int evaluate_fast_path(int x) { return x > N % 5 ? x : -x; }
+  static int evaluate_slow_path(int x) { switch (x % 4) { case 0: return 1; case 1: return N; default: return x; } }
+  int accumulate(int x, int (*step)(int)) { int sum = 0; while (x--) sum += x % 3 ? step(x) : 1; return sum; }
+  int run(int x) { return (N + x) % 3 ? accumulate(N % 97 * x, x % 2 ? evaluate_fast_path : evaluate_slow_path) : 0; }
+};
+}
+"""
+LARGE_CLASSES = 50_000
+
 
 def ripgrep_runs(bench: Bench, folder: Path, rustflags: str, options: str) -> None:
     ripgrep = build_ripgrep(bench, f"{folder.stem}-program", rustflags, options)
@@ -72,6 +84,29 @@ def cxx_runs(bench: Bench, folder: Path) -> None:
     bench.shell(f"for run in $(seq 2000); do LLVM_PROFILE_FILE={folder}/$run.profraw ./program $((run % 50)); done")
 
 
+def generated_runs(bench: Bench, folder: Path, classes: int) -> None:
+    """Two runs of a generated C++ program, with four functions for each class."""
+    (folder / "common.h").write_text(CXX_TEMPLATE)
+    units = range(0, classes, 1000)
+    for start in units:
+        calls = "".join(f"+ app::Stage<{n}>().run(x)" for n in range(start, min(start + 1000, classes)))
+        (folder / f"{start}.cc").write_text(f'#include "common.h"\nint unit{start}(int x) {{ return 0 {calls}; }}\n')
+    calls = "".join(f"int unit{start}(int); unit{start}(count);" for start in units)
+    (folder / "main.cc").write_text(f"int main(int count, char **) {{ {calls} }}\n")
+    bench.shell(
+        f"cd {folder}; ls *.cc | xargs -P $(nproc) -n 1 clang++-22 -c -fprofile-generate;"
+        "clang++-22 -fprofile-generate *.o -o program;"
+        "LLVM_PROFILE_FILE=a.profraw ./program; LLVM_PROFILE_FILE=b.profraw ./program 1 2 3; rm *.cc *.o *.h program;"
+        f"for run in a b; do {PROFDATA} merge $run.profraw -o $run.profdata; done"
+    )
+
+
+def generated(bench: Bench, classes: int) -> str:
+    """The folder of those runs."""
+    bench.make(f"generated-{classes}", lambda folder: generated_runs(bench, folder, classes))
+    return f"generated-{classes}"
+
+
 def rows(bench: Bench) -> list[Row]:
     def indexed(folder: Path) -> None:
         prepare("raw-ir")()
@@ -95,6 +130,11 @@ def rows(bench: Bench) -> list[Row]:
         agreement = [f"{PROFDATA} merge -j 1 --text {side}.out {side}.out -o - | grep -v External" for _, side in TOOLS]
         return Row(name, work, peer, ours, speedup, share, prepare(inputs), (agreement[0], agreement[1]))
 
+    def compat(name: str, work: str, arguments: str) -> Row:
+        arguments = arguments.format(f"generated-{LARGE_CLASSES}")
+        peer, ours = f"{PROFDATA} {arguments}", f"prof-compat {arguments}"
+        return Row(name, work, peer, ours, 5, None, lambda: generated(bench, LARGE_CLASSES))
+
     return [
         merge("I1", f"sparse merge of {RUNS} raw coverage profiles of ripgrep", "--sparse", "raw-coverage", 50, 1 / 2),
         merge("I2", f"merge {RUNS} raw IR profiles of ripgrep", "", "raw-ir", 30, 1 / 2),
@@ -102,6 +142,9 @@ def rows(bench: Bench) -> list[Row]:
         merge("I3", f"merge raw profiles of {BINARIES} binaries, two each", "", "raw-workspace", 5, 1 / 2),
         merge("I4", "merge 100 indexed profiles of ripgrep", "", "indexed", 3, 1 / 2),
         merge("A1i", "merge one small raw profile", "", "raw-cxx/1.profraw", 5, None),
+        compat("C2", "`show` of 200,000 generated C++ functions", "show --all-functions --counts {0}/a.profdata"),
+        compat("C3", "their summary", "show --detailed-summary --topn=10 {0}/a.profdata"),
+        compat("C4", "`overlap` of two runs of them", "overlap {0}/a.profdata {0}/b.profdata"),
     ]
 
 

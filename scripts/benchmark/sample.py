@@ -105,6 +105,13 @@ def rows(bench: Bench) -> list[Row]:
         prepare = shards if "shards" in inputs else large if "synthetic" in inputs else lambda: None
         return Row(name, work, peer, ours, speedup, share, prepare, ("cat peer.out", "cat our.out"))
 
+    show = "show --sample synthetic-shards/0.afdo"
+    pair = "synthetic-shards/0.afdo synthetic-shards/1.afdo"
+    overlap = f"{PROFDATA} overlap --sample {pair}"
+    similarity = (
+        rf"{overlap} | sed -nE 's/.*Whole program profile similarity: (.*)%/\1/p'",
+        f"prof-diff {pair} --format json | jq .similarity | xargs printf '%.3f\\n'",
+    )
     afdo, text = "synthetic/large.afdo", "synthetic/large.txt"
     return [
         *json_rows(("S1", "S2"), "Android's libart", LIBART, (5, 1 / 3, 2, 1 / 2)),
@@ -117,4 +124,6 @@ def rows(bench: Bench) -> list[Row]:
         Row("A1j", "JSON of a 20 KB profile", f"{PROFDATA} show --sample --json {LIBLOG}", f"prof-json {LIBLOG}", 5),
         summary("A1s", "it", LIBLOG, 5, None),
         merge("A1m", "merge of it", LIBLOG, "extbinary", 5, None),
+        Row("A2", "diff of two shards (peer: `overlap`)", overlap, f"prof-diff {pair}", 8, 1 / 3, shards, similarity),
+        Row("C1", "`show` of a shard", f"{PROFDATA} {show}", f"prof-compat {show}", 5, None, shards),
     ]

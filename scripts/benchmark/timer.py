@@ -19,11 +19,16 @@ def compiles(bench: Bench, folder: Path) -> None:
         shutil.copy(folder / f"{copy % COMPILES}.json", folder / f"{copy}.json")
 
 
-def rows(bench: Bench) -> list[Row]:
-    def prepare() -> None:
-        bench.make("timers", lambda folder: compiles(bench, folder))
+def prepare(bench: Bench) -> None:
+    bench.make("timers", lambda folder: compiles(bench, folder))
 
+
+def rows(bench: Bench) -> list[Row]:
     peer, ours = f"python3 {HERE}/sum_timers.py timers", "prof-merge timers --format json"
     times = "jq -S 'with_entries(select(.key | startswith(\"time.\")))'"
     agreement = (f"{peer} | {times}", f"{ours} | {times}")
-    return [Row("T1", f"merge {FILES:,} timer files (peer: Python)", peer, ours, 10, None, prepare, agreement)]
+    return [
+        Row(
+            "T1", f"merge {FILES:,} timer files (peer: Python)", peer, ours, 10, None, lambda: prepare(bench), agreement
+        )
+    ]

@@ -7,14 +7,17 @@ use crate::error::Result;
 
 /// `text` as a cell that no spreadsheet takes for a formula: if need be, behind an apostrophe.
 pub fn inert(text: &[u8]) -> Vec<u8> {
-    let is_risky = matches!(text.trim_ascii_start().first(), Some(b'=' | b'+' | b'-' | b'@'))
-        || matches!(text.first(), Some(b'\t' | b'\r' | b'\''));
+    let is_risky = matches!(text.first(), Some(b'=' | b'+' | b'-' | b'@' | b'\''))
+        || text.trim_ascii().len() < text.len();
     [if is_risky { &b"'"[..] } else { b"" }, text].concat()
 }
 
-/// The text that [`inert`] made `cell` of.
+/// The text that [`inert`] made `cell` of. Spaces around it count only behind an apostrophe.
 pub fn from_inert(cell: &[u8]) -> &[u8] {
-    cell.strip_prefix(b"'").filter(|text| inert(text).len() > text.len()).unwrap_or(cell)
+    cell.trim_ascii_start()
+        .strip_prefix(b"'")
+        .filter(|text| inert(text).len() > text.len())
+        .unwrap_or(cell.trim_ascii())
 }
 
 pub(super) fn render(sheet: &Sheet) -> Result<Vec<u8>> {

@@ -8,6 +8,7 @@ use crate::family::Origin;
 use crate::filter::Pattern;
 use crate::load::Loaded;
 use crate::merge::OneFamily;
+use crate::names::demangle;
 use crate::sheet::{Field, Sheet, Table, Value};
 
 /// The inputs so far.
@@ -47,7 +48,12 @@ impl ByInput {
             {
                 self.reaching.push((
                     item.weight,
-                    vec![amount(&*view, item.weight), input.clone(), Value::text(item.full_name())],
+                    vec![
+                        amount(&*view, item.weight),
+                        input.clone(),
+                        Value::text(item.full_name()),
+                        Value::text(demangle(item.name)),
+                    ],
                 ));
             }
         }
@@ -56,7 +62,7 @@ impl ByInput {
 
     /// The tables.
     pub fn finish(self) -> Sheet {
-        let table = |field, columns: [Field; 2], mut rows: Vec<(u64, Vec<Value>)>| {
+        let table = |field, columns: &[Field], mut rows: Vec<(u64, Vec<Value>)>| {
             let whole: f64 = rows.iter().map(|(weight, _)| *weight as f64).sum();
             rows.sort_by_key(|(weight, _)| Reverse(*weight));
             let rows = rows
@@ -64,7 +70,7 @@ impl ByInput {
                 .map(|(weight, cells)| [vec![Value::share(weight as f64, whole)], cells].concat());
             Table {
                 field,
-                columns: [[Field("share", "Share"), Field("total", "Total")], columns].concat(),
+                columns: [&[Field("share", "Share"), Field("total", "Total")], columns].concat(),
                 rows: rows.collect(),
             }
         };
@@ -73,14 +79,14 @@ impl ByInput {
         let input = Field("input", "Input");
         sheet.tables.push(table(
             Field("inputs", "Inputs"),
-            [Field("functions_reached", "Functions reached"), input],
+            &[Field("functions_reached", "Functions reached"), input],
             self.inputs,
         ));
         if !self.reached.is_empty() {
             sheet.add("matches", "Times reached", Value::Count(self.reaching.len() as u64));
             sheet.tables.push(table(
                 Field("reached", "Reached by"),
-                [input, Field("name", "Function")],
+                &[input, Field("name", ""), Field("demangled", "Function")],
                 self.reaching,
             ));
         }

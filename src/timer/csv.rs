@@ -4,10 +4,11 @@ use std::io;
 
 use bstr::ByteSlice;
 
+use super::CSV;
 use super::profile::{Counter, Measures, Readings, Totals};
 use crate::error::{Error, ErrorKind, Place, Result};
 use crate::sheet::csv::{from_inert, inert};
-use crate::text::{decimal, unexpected};
+use crate::text::{decimal, offset_in, unexpected};
 
 const HEADINGS: [&str; 10] = [
     "group",
@@ -25,37 +26,51 @@ const HEADINGS: [&str; 10] = [
 /// The heading of each metric.
 const MEASURED: [&str; 5] = ["wall", "user", "system", "memory", "instructions"];
 
+/// Spreadsheets save with the separator of their locale.
+fn separator(text: &[u8]) -> u8 {
+    text.iter().copied().find(|byte| b",;\t".contains(byte)).unwrap_or(b',')
+}
+
 fn reader(text: &[u8]) -> csv::Reader<&[u8]> {
-    // Spreadsheets save with the separator of their locale.
-    let delimiter = text.iter().copied().find(|byte| b",;\t".contains(byte)).unwrap_or(b',');
-    csv::ReaderBuilder::new().delimiter(delimiter).flexible(true).from_reader(text)
+    csv::ReaderBuilder::new().delimiter(separator(text)).flexible(true).from_reader(text)
 }
 
 fn column(headings: &csv::ByteRecord, wanted: &str) -> Option<usize> {
     headings.iter().position(|heading| heading.trim_ascii().eq_ignore_ascii_case(wanted.as_bytes()))
 }
 
-pub(super) fn recognise(head: &[u8]) -> bool {
-    let first =
-        head.trim_ascii_start().lines().next().filter(|line| line.len() < 256).unwrap_or_default();
-    let has_ours = |headings| {
-        ["group", "name", "wall"].iter().all(|wanted| column(headings, wanted).is_some())
+/// The text from the line of headings on. A few lines of titles may come before it.
+fn table(text: &[u8]) -> Option<&[u8]> {
+    let has_ours = |headings: csv::ByteRecord| {
+        ["group", "name", "wall"].iter().all(|wanted| column(&headings, wanted).is_some())
     };
-    first.to_ascii_lowercase().contains_str("wall")
-        && reader(first).byte_headers().is_ok_and(has_ours)
+    let lines = text[..text.len().min(1024)].split(|byte| b"\r\n".contains(byte));
+    let headings = lines.take(20).find(|line| {
+        line.windows(5).any(|word| word.eq_ignore_ascii_case(b"group"))
+            && reader(line).byte_headers().cloned().is_ok_and(has_ours)
+    })?;
+    Some(&text[offset_in(text, headings)..])
+}
+
+pub(super) fn recognise(head: &[u8]) -> bool {
+    table(head).is_some()
 }
 
 pub(super) fn read(text: &[u8]) -> Result<Readings> {
     let damaged = |error: csv::Error| Error::new(ErrorKind::Damaged, error.to_string());
-    let mut reader = reader(text);
+    let table = table(text).unwrap_or(text);
+    let mut reader = reader(table);
     let headings = reader.byte_headers().map_err(damaged)?.clone();
     let mut readings = Readings::default();
     for row in reader.byte_records() {
         let row = row.map_err(damaged)?;
         if !row.as_slice().trim_ascii().is_empty() {
-            let line = row.position().map_or(1, csv::Position::line);
-            read_row(&headings, &row, &mut readings)
-                .map_err(|error| error.at(Place::Line(line)))?;
+            read_row(&headings, &row, separator(table) == b';', &mut readings).map_err(
+                |error| {
+                    let rest = &table[row.position().map_or(0, csv::Position::byte) as usize..];
+                    error.at(Place::line_of(text, offset_in(text, rest.trim_ascii_start())))
+                },
+            )?;
         }
     }
     Ok(readings)
@@ -64,6 +79,7 @@ pub(super) fn read(text: &[u8]) -> Result<Readings> {
 fn read_row(
     headings: &csv::ByteRecord,
     row: &csv::ByteRecord,
+    has_decimal_commas: bool,
     readings: &mut Readings,
 ) -> Result<()> {
     if row.len() != headings.len() {
@@ -78,13 +94,17 @@ fn read_row(
     let count = |heading| {
         filled(heading)
             .map(|cell| {
-                decimal(cell)
+                // pandas makes floats of a column that has empty cells.
+                decimal(cell.strip_suffix(b".0").unwrap_or(cell))
                     .ok_or_else(|| unexpected(format_args!("a whole number for {heading}"), cell))
             })
             .transpose()
     };
     let (group, name, runs) =
         (from_inert(cell("group")), from_inert(cell("name")), count("runs")?.unwrap_or(1));
+    if name.is_empty() {
+        return Err(Error::expected("a name").advise("remove rows of totals and notes"));
+    }
     if let Some(value) = count("value")? {
         let name = if group.is_empty() { name.to_vec() } else { [group, name].join(&b'.') };
         readings.counters.push((name, Counter { value, runs }));
@@ -93,7 +113,8 @@ fn read_row(
     let mut measures = Measures::default();
     for (measure, heading) in measures.iter_mut().zip(MEASURED) {
         let parse = |cell: &[u8]| {
-            cell.to_str().ok().and_then(|cell| cell.parse().ok()).ok_or_else(|| {
+            let number = if has_decimal_commas { &cell.replace(",", ".") } else { cell };
+            number.to_str().ok().and_then(|number| number.parse().ok()).ok_or_else(|| {
                 unexpected(
                     format_args!("a number for {heading}, with a decimal point and no comma"),
                     cell,
@@ -110,6 +131,9 @@ pub(super) fn write(totals: &Totals) -> Result<Vec<u8>> {
     writer.write_record(HEADINGS).map_err(io::Error::from)?;
     let mut put =
         |group: &[u8], name: &[u8], runs: u64, measures: [Option<f64>; 6], value: Option<u64>| {
+            if name.is_empty() {
+                return Err(CSV.refuse_name(name));
+            }
             let measures = measures.map(|measure| measure.map(|measure| measure.to_string()));
             let numbers = [Some(runs.to_string())]
                 .into_iter()
@@ -118,7 +142,7 @@ pub(super) fn write(totals: &Totals) -> Result<Vec<u8>> {
             let cells = [inert(group), inert(name)]
                 .into_iter()
                 .chain(numbers.map(|number| number.unwrap_or_default().into_bytes()));
-            writer.write_record(cells).map_err(io::Error::from)
+            Ok(writer.write_record(cells).map_err(io::Error::from)?)
         };
     for timer in &totals.timers {
         let ([wall, user, system], [.., memory, instructions]) = (timer.times(), timer.measures);

@@ -45,6 +45,8 @@ fn neighbouring_formats_are_refused_by_name_with_the_tool_to_use() {
         (b"PERFILE2h\0\0\0", ["perf.data", "llvm-profgen"]),
         (b"\x7fELF\x02\x01", ["executable", "run the instrumented program"]),
         (b"adcg*22B\x11\x22\x33\x44\0\0\0\xa1", [".gcda", "gcov"]),
+        (b"[\n {\"type\": \"begin\"}]", ["one array", "jq -c"]),
+        (b"main:1:1\r 1: 1\r", ["carriage returns", "LF"]),
         (b"Dear reader,\nhello\n", ["not a profile", "profpipe reads"]),
     ] {
         dir.write("a", bytes);

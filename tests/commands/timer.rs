@@ -112,13 +112,18 @@ fn every_float_and_run_comes_back_from_every_lossless_encoding() {
     for saved in [
         utf16(&csv),
         format!("\u{feff}{csv},,,,,,,,,\n\n").into(),
-        csv.replace(',', ";").replace("x;y", "x,y").into(),
+        csv.replace(',', ";").replace("x;y", "x,y").replace("0.25", "0,25").into(),
+        format!("sep=,\nBuild times\n\n{}", csv.replace("g,", " g , ").replace(", \"", ",\""))
+            .into(),
+        csv.replace('\n', "\r").replace(",3\r", ",3.0\r").into(),
     ] {
         dir.write("b", saved);
         assert_eq!(dir.ok("prof-merge b"), expected);
     }
-    dir.write("b", "group;name;wall\ng;n;0,5\n");
+    dir.write("b", "group\tname\twall\ng\tn\t1,500\n");
     dir.fails("prof-merge b", &["line 2", "decimal point"]);
+    dir.write("b", "Title\r\ngroup,name,wall\r\ng,n,1\r\nTotal,,1\r\n");
+    dir.fails("prof-merge b", &["line 4", "rows of totals"]);
 }
 
 #[test]
