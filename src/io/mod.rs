@@ -12,5 +12,5 @@ pub mod zlib;
 pub use bytes::Bytes;
 pub use cursor::Cursor;
 pub use inputs::Input;
-pub use open::{Content, MAX_UNPACKED_BYTES};
+pub use open::{Content, HEAD_BYTES, MAX_UNPACKED_BYTES, is_wrapped};
 pub use output::{Output, Sink};

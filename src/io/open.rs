@@ -22,7 +22,7 @@ const MOST_RATIO: u64 = 500;
 const MAP_FROM_BYTES: u64 = 2 << 20;
 
 /// How much of an input detection may look at.
-const HEAD_BYTES: usize = 64 << 10;
+pub const HEAD_BYTES: usize = 64 << 10;
 
 type Reader = Box<dyn Read + Send>;
 
@@ -79,12 +79,7 @@ impl Content {
 
     fn unwrapped(mut self) -> Result<Content> {
         let is_regular_file = self.is_regular_file;
-        let compression = match self.head() {
-            [0x1f, 0x8b, ..] => Some("gzip"),
-            // The second form is a skippable frame, which pzstd starts with.
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some("zstd"),
-            _ => None,
-        };
+        let compression = compression_of(self.head());
         let packed = compression.map(|_| Arc::new(AtomicU64::new(0)));
         if let Some((format, count)) = compression.zip(packed.clone()) {
             let source = Counted(self.into_reader(), count);
@@ -168,6 +163,20 @@ impl Content {
             None => Box::new(self.bytes.into_reader()),
         }
     }
+}
+
+fn compression_of(head: &[u8]) -> Option<&'static str> {
+    match head {
+        [0x1f, 0x8b, ..] => Some("gzip"),
+        // The second form is a skippable frame, which pzstd starts with.
+        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some("zstd"),
+        _ => None,
+    }
+}
+
+/// Whether opening a file that starts with `head` would unpack it, or take off a byte order mark.
+pub fn is_wrapped(head: &[u8]) -> bool {
+    compression_of(head).is_some() || encoding_rs::Encoding::for_bom(head).is_some()
 }
 
 struct Counted(Reader, Arc<AtomicU64>);

@@ -150,11 +150,9 @@ impl Profile for FdataProfile {
     ) -> Result<()> {
         super::check_encoding(FDATA, encoding)?;
         let (Header { no_lbr, events, bolted }, table) = (&self.header, self.table());
-        if let Some(name) = table
-            .names
-            .iter()
-            .find(|name| name.is_empty() || memchr::memchr2(b'\n', 0, name).is_some())
-        {
+        if let Some(name) = table.names.iter().find(|name| {
+            matches!(name, [] | [b'\t' | b'\r', ..]) || memchr::memchr2(b'\n', 0, name).is_some()
+        }) {
             return Err(FDATA.refuse_name(name));
         }
         // llvm-bolt takes the headers only in this order, and memory records only at the end.

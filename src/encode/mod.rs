@@ -1,6 +1,10 @@
 //! Choosing an output's encoding, and writing a profile there.
 
+mod recognised;
+
 use std::path::PathBuf;
+
+use recognised::Recognised;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::family::{Encoding, Profile, WriteOptions};
@@ -91,7 +95,9 @@ impl Target {
         let encoding = self.encoding_for(profile)?;
         self.check_flags(encoding, profile)?;
         if encoding != STREAM {
-            return profile.encode(encoding, &self.options, monitor, out);
+            let mut out = Recognised::new(profile.family(), encoding, out);
+            profile.encode(encoding, &self.options, monitor, &mut out)?;
+            return out.release();
         }
         let mut stream = StreamWriter::begin(out)?;
         stream.profile(profile, None, &self.options)?;
