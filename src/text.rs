@@ -129,10 +129,17 @@ pub trait Append {
     fn put_decimal(&mut self, value: impl Into<u64>);
     /// Appends `value` in lower-case hexadecimal, without a prefix.
     fn put_hex(&mut self, value: u64);
+    /// The same with all 16 digits.
+    fn put_hex_word(&mut self, value: u64);
     /// Appends `value` as unsigned LEB128.
     fn put_uleb(&mut self, value: impl Into<u64>);
     /// Appends each of `words` as 8 bytes, little endian.
     fn put_words(&mut self, words: impl IntoIterator<Item = u64>);
+}
+
+#[inline(always)]
+fn hex_digit(value: u64, place: u32) -> u8 {
+    b"0123456789abcdef"[(value >> (4 * place)) as usize & 15]
 }
 
 impl Append for Vec<u8> {
@@ -152,7 +159,12 @@ impl Append for Vec<u8> {
     #[inline]
     fn put_hex(&mut self, value: u64) {
         let digits = (0..=(value | 1).ilog2() / 4).rev();
-        self.extend(digits.map(|digit| b"0123456789abcdef"[(value >> (4 * digit)) as usize & 15]));
+        self.extend(digits.map(|place| hex_digit(value, place)));
+    }
+
+    #[inline]
+    fn put_hex_word(&mut self, value: u64) {
+        self.put(std::array::from_fn::<_, 16, _>(|index| hex_digit(value, 15 - index as u32)));
     }
 
     #[inline(always)]
@@ -167,7 +179,9 @@ impl Append for Vec<u8> {
 
     #[inline]
     fn put_words(&mut self, words: impl IntoIterator<Item = u64>) {
-        self.extend(words.into_iter().flat_map(u64::to_le_bytes));
+        let words = words.into_iter();
+        self.reserve(8 * words.size_hint().0);
+        words.for_each(|word| self.put(word.to_le_bytes()));
     }
 }
 

@@ -1,7 +1,6 @@
 """Every command on every encoding at three sizes, from a file and from a pipe, to find what is slow."""
 
 import statistics
-import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -93,12 +92,12 @@ def make_inputs(bench: Bench, family: str, size: int, folder: Path) -> None:
 
 
 def seconds(bench: Bench, command: str) -> float:
-    """The median of as many runs as fit in about a second, shell included."""
+    """The median of as many runs as fit in about a second. The shell keeps the time, to leave its own start out."""
+    timed = f"start=$EPOCHREALTIME; {command} > /dev/null; echo $start $EPOCHREALTIME"
     times: list[float] = []
     while len(times) < bench.runs and sum(times) < 1:
-        start = time.perf_counter()
-        bench.shell(f"{command} > /dev/null")
-        times.append(time.perf_counter() - start)
+        start, end = map(float, bench.shell(f"LC_NUMERIC=C; {timed}").split())
+        times.append(end - start)
     return statistics.median(times)
 
 

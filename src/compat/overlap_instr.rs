@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use bstr::ByteSlice;
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
+use smallvec::SmallVec;
 
 use super::inputs;
 use super::options::Options;
-use crate::diff::fraction;
+use crate::diff::{fraction, pair_up};
 use crate::error::Result;
-use crate::instr::{Flag, InstrProfile, Record};
+use crate::instr::{Flag, InstrProfile, Part, Record};
 use crate::io::{Sink, parallel};
 use crate::text::Append;
 
@@ -40,15 +41,15 @@ fn common([base, test]: [&Record<'_>; 2], wholes: [Figures<u64>; 2]) -> Figures<
     let mut common = [counters.fold(0.0, |sum, (&a, &b)| sum + smaller(0, a, b)), 0.0, 0.0, 0.0];
     let key = |(seen, count): &crate::instr::Value| (seen.kind, seen.site, seen.value, *count);
     let [mut base, mut test] =
-        [base, test].map(|record| Vec::from_iter(record.values.iter().map(key)));
+        [base, test].map(|record| SmallVec::<[_; 8]>::from_iter(record.values.iter().map(key)));
     [&mut base, &mut test].into_iter().for_each(|values| values.sort_unstable());
     while let (Some(&a), Some(&b)) = (base.last(), test.last()) {
         let order = (a.0, a.1, a.2).cmp(&(b.0, b.1, b.2));
         if order.is_eq() {
             common[1 + a.0 as usize] += smaller(1 + a.0 as usize, a.3, b.3);
         }
-        base.pop_if(|_| order.is_ge());
-        test.pop_if(|_| order.is_le());
+        base.truncate(base.len() - usize::from(order.is_ge()));
+        test.truncate(test.len() - usize::from(order.is_le()));
     }
     common
 }
@@ -85,19 +86,66 @@ fn shape<'a>(record: &Record<'a>) -> (&'a [u8], u64, usize, [u32; 3]) {
     (record.name, record.hash, record.counts.len(), record.site_counts)
 }
 
-fn records(profile: &InstrProfile, wants_cs: bool) -> Result<Vec<Record<'_>>> {
-    let is_ir = profile.header.flags.has(Flag::IR);
-    Ok(profile
-        .functions()?
-        .records()
-        .filter(|record| !is_ir || record.has_context_bit() == wants_cs)
-        .collect())
+/// The functions of a profile that are compared.
+struct Side<'a> {
+    functions: &'a Part,
+    indices: Vec<usize>,
+    whole: Figures<u64>,
+}
+
+impl Side<'_> {
+    fn new(profile: &InstrProfile, wants_cs: bool) -> Result<Side<'_>> {
+        let (functions, is_ir) = (profile.functions()?, profile.header.flags.has(Flag::IR));
+        let mut side = Side { functions, indices: Vec::new(), whole: [0; 4] };
+        for (index, record) in functions.records().enumerate() {
+            if !is_ir || record.has_context_bit() == wants_cs {
+                side.indices.push(index);
+                side.whole = add(side.whole, sums(&record));
+            }
+        }
+        Ok(side)
+    }
+
+    fn records(&self) -> impl Iterator<Item = Record<'_>> {
+        self.indices.iter().map(|&index| self.functions.record(index))
+    }
+}
+
+/// The number and sums of the test's functions that are not in `pairs`: those that the base has in
+/// another shape and that did not run, the same that did, and those that the base lacks.
+fn unpaired([base, test]: [&Side<'_>; 2], pairs: &[[usize; 2]]) -> [(usize, Figures<u64>); 3] {
+    let mut paired = pairs.iter().map(|pair| &pair[1]).peekable();
+    let left = test.indices.iter().filter(|index| paired.next_if_eq(index).is_none());
+    let left: Vec<_> = left.map(|&index| test.functions.record(index)).collect();
+    let mut lacking: HashSet<&[u8]> = left.iter().map(|record| record.name).collect();
+    base.records()
+        .take_while(|_| !left.is_empty())
+        .for_each(|record| _ = lacking.remove(record.name));
+    let mut kinds = [(0, [0; 4]); 3];
+    for record in &left {
+        let own = sums(record);
+        let kind = if lacking.contains(record.name) { 2 } else { usize::from(own[0] > 0) };
+        kinds[kind] = (kinds[kind].0 + 1, add(kinds[kind].1, own));
+    }
+    kinds
+}
+
+fn put_function([base, test]: [&Record<'_>; 2], out: &mut Vec<u8>) {
+    out.put([b"Function level:\n  Function: ", test.name].concat());
+    out.put(format!(
+        " (Hash={})\n  # of edge counters overlap: {}\n",
+        test.hash,
+        test.counts.len()
+    ));
+    let wholes = [base, test].map(sums);
+    put_figures(common([base, test], wholes), wholes, &Default::default(), out);
 }
 
 pub(super) fn run(options: &Options, files: &[PathBuf; 2], out: Sink<'_>) -> Result<()> {
     let profiles = parallel::map(files.iter(), |path| inputs::instr(path))?;
-    let sides = parallel::map(profiles.iter(), |profile| records(profile, options.flag("cs")))?;
-    let wholes = [0, 1].map(|side| sides[side].iter().map(sums).fold([0; 4], add));
+    let sides = parallel::map(profiles.iter(), |profile| Side::new(profile, options.flag("cs")))?;
+    let sides = [&sides[0], &sides[1]];
+    let wholes = sides.map(|side| side.whole);
     if let Some(side) = (0..2).find(|&side| wholes[side][0] == 0) {
         return Ok(writeln!(
             out,
@@ -105,47 +153,32 @@ pub(super) fn run(options: &Options, files: &[PathBuf; 2], out: Sink<'_>) -> Res
             files[side].display()
         )?);
     }
-    let names: HashSet<&[u8]> = sides[0].iter().map(|record| record.name).collect();
-    let by_shape: HashMap<_, _> = sides[0].iter().map(|record| (shape(record), record)).collect();
+    let record = |side: usize, index| sides[side].functions.record(index);
+    let pairs =
+        pair_up(sides.map(|side| &*side.indices), |side, index| shape(&record(side, index)));
+    let [(idle, _), others @ ..] = unpaired(sides, &pairs);
+    let matched = pairs.len() + idle;
     let (least, part_of_name) =
         (options.parsed("value-cutoff")?.unwrap_or(u64::MAX), options.get("function"));
-    let (mut text, mut overlap, mut matched) = (Vec::new(), [0.0; 4], 0);
-    // Those of another shape, and those that the base lacks.
-    let mut others = [(0, [0; 4]); 2];
-    for test in &sides[1] {
-        let own = sums(test);
-        match names.contains(test.name).then(|| by_shape.get(&shape(test))) {
-            Some(_) if own[0] == 0 => matched += 1,
-            Some(Some(base)) => {
-                matched += 1;
-                overlap
-                    .iter_mut()
-                    .zip(common([base, test], wholes))
-                    .for_each(|(sum, part)| *sum += part);
-                if test.counts.iter().any(|&count| count >= least)
-                    || part_of_name
-                        .is_some_and(|part| test.name.contains_str(part.as_encoded_bytes()))
-                {
-                    text.put([b"Function level:\n  Function: ", test.name].concat());
-                    text.put(format!(
-                        " (Hash={})\n  # of edge counters overlap: {}\n",
-                        test.hash,
-                        test.counts.len()
-                    ));
-                    put_figures(
-                        common([base, test], [sums(base), own]),
-                        [sums(base), own],
-                        &Default::default(),
-                        &mut text,
-                    );
-                }
-            }
-            other => {
-                let (functions, sum) = &mut others[usize::from(other.is_none())];
-                (*functions, *sum) = (*functions + 1, add(*sum, own));
+    let (mut text, mut overlap) = (Vec::new(), [0.0; 4]);
+    let compare = |(): &mut (), pairs: &[[usize; 2]]| {
+        let (mut text, mut parts) = (Vec::new(), Vec::with_capacity(pairs.len()));
+        let records = pairs.iter().map(|&[base, test]| [record(0, base), record(1, test)]);
+        for [base, test] in records.filter(|[_, test]| test.total() > 0) {
+            parts.push(common([&base, &test], wholes));
+            if test.counts.iter().any(|&count| count >= least)
+                || part_of_name.is_some_and(|part| test.name.contains_str(part.as_encoded_bytes()))
+            {
+                put_function([&base, &test], &mut text);
             }
         }
-    }
+        Ok((text, parts))
+    };
+    parallel::pipeline(pairs.chunks(4096), compare, |(shown, parts)| {
+        text.put(shown);
+        parts.into_iter().for_each(|part| (0..4).for_each(|kind| overlap[kind] += part[kind]));
+        Ok(())
+    })?;
     text.put(format!(
         "Profile overlap information for base_profile: {} and test_profile: {}\n",
         files[0].display(),

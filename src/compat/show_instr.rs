@@ -107,7 +107,7 @@ pub(super) fn run(profile: &InstrProfile, options: &Options, out: Sink<'_>) -> R
     }
 
     let is_below = |record: &Record<'_>| cutoff > 0 && largest(record) < cutoff;
-    let below: Vec<_> = records.clone().filter(is_below).collect();
+    let below: Vec<_> = records.clone().take_while(|_| cutoff > 0).filter(is_below).collect();
     if lists_below {
         put_each(&below, out, |record, out| {
             out.put(
@@ -122,7 +122,11 @@ pub(super) fn run(profile: &InstrProfile, options: &Options, out: Sink<'_>) -> R
     }
     let listed =
         records.clone().filter(|record| record.is_marked() || !(lists_below || is_below(record)));
-    let shown: Vec<_> = listed.clone().filter(is_asked_for).collect();
+    let shown: Vec<_> = listed
+        .clone()
+        .take_while(|_| shows_all || part_of_name.is_some())
+        .filter(is_asked_for)
+        .collect();
     let kinds: Vec<_> = KINDS
         .into_iter()
         .filter(|(_, flag, _)| options.flag(flag))
@@ -188,25 +192,31 @@ fn put_hottest<'a>(
     out: &mut Vec<u8>,
 ) -> Result<()> {
     let (top, lists_hot) = (options.parsed("topn")?.unwrap_or(0), options.flag("hot-func-list"));
+    let hot = lists_hot.then(|| threshold(options, "hot", |cutoff| Ok(at(cutoff)))).transpose()?;
     let mut ranked: Vec<_> = records
         .take_while(|_| top > 0 || lists_hot)
         .filter(|record| !record.is_marked())
-        .map(|record| (largest(&record), record.name))
+        .enumerate()
+        .map(|(index, record)| (largest(&record), index, record.name))
         .collect();
-    ranked.sort_by_key(|&(count, _)| Reverse(count));
+    let rank = |&(count, index, _): &(u64, usize, _)| (Reverse(count), index);
+    if !lists_hot && top < ranked.len() {
+        ranked.select_nth_unstable_by_key(top, rank);
+        ranked.truncate(top);
+    }
+    ranked.sort_unstable_by_key(rank);
     if top > 0 {
         out.put(format!("Top {top} functions with the largest internal block counts: \n"));
-        ranked.iter().take(top).for_each(|(count, name)| {
+        ranked.iter().take(top).for_each(|(count, _, name)| {
             out.put([b"  ", *name, format!(", max count = {count}\n").as_bytes()].concat())
         });
     }
-    if lists_hot {
-        let hot = threshold(options, "hot", |cutoff| Ok(at(cutoff)))?;
+    if let Some(hot) = hot {
         out.put(format!("# Hot count threshold: {hot}\n"));
         ranked
             .iter()
-            .take_while(|(count, _)| *count >= hot)
-            .for_each(|(_, name)| out.put([*name, b"\n"].concat()));
+            .take_while(|(count, ..)| *count >= hot)
+            .for_each(|(.., name)| out.put([*name, b"\n"].concat()));
     }
     Ok(())
 }
@@ -247,11 +257,10 @@ impl Printer<'_> {
     fn function(&self, record: &Record<'_>, out: &mut Vec<u8>) {
         out.put("  ");
         out.put(record.name);
-        out.put(format!(
-            ":\n    Hash: {:#018x}\n    Counters: {}",
-            record.hash,
-            record.counts.len()
-        ));
+        out.put(":\n    Hash: 0x");
+        out.put_hex_word(record.hash);
+        out.put("\n    Counters: ");
+        out.put_decimal(record.counts.len() as u64);
         if record.is_marked() {
             return out.put(if record.counts[0] == u64::MAX {
                 "    <PseudoHot>\n"
@@ -261,7 +270,9 @@ impl Printer<'_> {
         }
         out.push(b'\n');
         if !self.is_ir {
-            out.put(format!("    Function count: {}\n", record.counts[0]));
+            out.put("    Function count: ");
+            out.put_decimal(record.counts[0]);
+            out.push(b'\n');
         }
         let kinds = self
             .kinds

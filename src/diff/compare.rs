@@ -2,9 +2,7 @@
 
 use std::cmp::Ordering;
 
-use hashbrown::HashMap;
-use smallvec::SmallVec;
-
+use super::pair_up;
 use crate::error::Result;
 use crate::family::{Item, Row, RowKind, View};
 use crate::io::parallel;
@@ -83,21 +81,17 @@ impl<'v> Comparison<'v> {
         let mut is_paired = vec![false; base.len()];
         // One name may have several shapes. Equal ones go together first, and then what is left.
         for by_shape in [true, false] {
-            let key = |side, item: &Item<'v>| (key(side, item), by_shape.then_some(item.shape));
-            let mut unpaired = HashMap::<_, SmallVec<[usize; 1]>>::new();
-            for (index, item) in
-                base.iter().enumerate().rev().filter(|(index, _)| !is_paired[*index])
-            {
-                unpaired.entry(key(0, item)).or_default().push(index);
-            }
-            for (pair, item) in
-                pairs.iter_mut().zip(test).filter(|(pair, _)| pair.indices[0].is_none())
-            {
-                if let Some(index) = unpaired.get_mut(&key(1, item)).and_then(SmallVec::pop) {
-                    let is_stale = !by_shape && ![item.shape, base[index].shape].contains(&[0; 2]);
-                    (pair.indices[0], pair.is_stale, is_paired[index]) =
-                        (Some(index), is_stale, true);
-                }
+            let left_in_base = Vec::from_iter((0..base.len()).filter(|&index| !is_paired[index]));
+            let left_in_test =
+                Vec::from_iter((0..test.len()).filter(|&index| pairs[index].indices[0].is_none()));
+            let key = |side: usize, index: usize| {
+                let item = &self.items[side][index];
+                (key(side, item), by_shape.then_some(item.shape))
+            };
+            for [ours, theirs] in pair_up([&left_in_base, &left_in_test], key) {
+                let shapes = [base[ours].shape, test[theirs].shape];
+                pairs[theirs].is_stale = !by_shape && !shapes.contains(&[0; 2]);
+                (pairs[theirs].indices[0], is_paired[ours]) = (Some(ours), true);
             }
         }
         pairs.extend(

@@ -1,10 +1,12 @@
 //! What changed between two profiles of any one family.
 
 mod compare;
+mod pairing;
 
 use std::cmp::Reverse;
 
 pub use compare::{Comparison, Pair, Retargeted, fraction};
+pub use pairing::pair_up;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::family::{Profile, View, kind_of};

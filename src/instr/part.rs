@@ -130,6 +130,8 @@ pub struct Part {
     pub(super) bitmaps: Vec<u8>,
     /// In order of function, kind and site.
     pub(super) values: Vec<Value>,
+    /// Where each function's values start, once they are all there and one is asked for.
+    pub(super) value_starts: OnceLock<Vec<usize>>,
     /// In order of function.
     pub(super) uniformity: Vec<(u32, Uniformity)>,
 }
@@ -164,14 +166,24 @@ impl Part {
         self.len() == 0
     }
 
-    /// The function at `index`.
     #[inline]
+    fn values_of(&self, index: usize) -> &[Value] {
+        let starts = self.value_starts.get_or_init(|| {
+            let mut starts = Vec::with_capacity(self.len() + 1);
+            for (position, (seen, _)) in self.values.iter().enumerate() {
+                starts.resize(seen.function as usize + 1, position);
+            }
+            starts.resize(self.len() + 1, self.values.len());
+            starts
+        });
+        &self.values[starts[index]..starts[index + 1]]
+    }
+
+    /// The function at `index`.
+    #[inline(always)]
     pub fn record(&self, index: usize) -> Record<'_> {
         let function = &self.layout.functions[index];
-        let values = if function.sites == [0; 3] { &[] } else { &self.values[..] };
-        let values =
-            &values[values.partition_point(|(seen, _)| (seen.function as usize) < index)..];
-        let own = values.iter().take_while(|(seen, _)| seen.function as usize == index).count();
+        let values = if function.sites == [0; 3] { &[] } else { self.values_of(index) };
         let uniformity =
             self.uniformity.binary_search_by_key(&index, |(function, _)| *function as usize);
         Record {
@@ -180,7 +192,7 @@ impl Part {
             counts: &self.counts[function.counters.range()],
             bitmap: &self.bitmaps[function.bitmap.range()],
             site_counts: function.sites,
-            values: &values[..own],
+            values,
             uniformity: uniformity.ok().map(|position| &self.uniformity[position].1),
         }
     }

@@ -9,7 +9,7 @@ use super::flags::{Flag, Flags};
 use super::part::{Part, Record, ValueKind};
 use super::release::Label;
 use super::statistics::StoredSummary;
-use super::sum::Sum;
+use super::sum::{Sum, without_repeats};
 use super::traces::Traces;
 use crate::error::Result;
 use crate::family::{Encoding, Origin};
@@ -99,6 +99,11 @@ impl InstrProfile {
         if let Some((sum, _)) = self.sum.get() {
             return Ok(sum);
         }
+        if let [part] = &*self.parts
+            && let Some(sum) = without_repeats(part)
+        {
+            return Ok(&self.sum.get_or_init(|| (sum, false)).0);
+        }
         let (mut sum, origin) = (Sum::default(), Origin { name: self.name.clone(), weight: 1 });
         self.parts.iter().try_for_each(|part| sum.add(part, &origin))?;
         let is_saturated = sum.is_saturated;
@@ -106,7 +111,7 @@ impl InstrProfile {
     }
 
     /// The names behind the hashes in its values and traces, as far as it has them.
-    pub fn targets(&self) -> Targets<'_> {
+    pub fn targets<'a>(&'a self) -> Targets<'a> {
         let values = self.parts().iter().flat_map(|part| &part.values);
         let named =
             values.filter(|(seen, _)| seen.kind != ValueKind::Size).map(|(seen, _)| seen.value);
@@ -116,9 +121,12 @@ impl InstrProfile {
             named.chain(traced).map(|hash| (hash, None)).collect();
         names.remove(&0);
         let layouts = self.parts().iter().map(|part| &*part.layout);
-        let mut learn = |candidates: Vec<_>| {
+        let mut learn = |candidates: Vec<&'a [u8]>| {
             if names.values().any(Option::is_none) {
-                for (hash, name) in hashes_of(&candidates).into_iter().zip(candidates) {
+                for (hash, name) in parallel::map_slice(&candidates, |name| name_hash(name))
+                    .into_iter()
+                    .zip(candidates)
+                {
                     names.entry(hash).and_modify(|known| *known = Some(name));
                 }
             }
@@ -136,11 +144,6 @@ impl InstrProfile {
         );
         Targets(names)
     }
-}
-
-/// The hash of each of `names`, made on many threads.
-pub(super) fn hashes_of(names: &[&[u8]]) -> Vec<u64> {
-    parallel::map_slice(names, |name| name_hash(name))
 }
 
 /// Names by their hashes.

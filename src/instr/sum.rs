@@ -6,9 +6,11 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 use std::sync::{Arc, Weak};
 
-use hashbrown::HashMap;
+use hashbrown::hash_table::Entry;
+use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 use smallvec::SmallVec;
 
 use super::builder::span;
@@ -18,6 +20,7 @@ use super::part::{
 use crate::count::add_weighted;
 use crate::error::Result;
 use crate::family::{OnConflict, Origin, shape_conflict};
+use crate::io::parallel;
 use crate::monitor::Dropped;
 use crate::names::{Interner, NameId};
 use crate::text::quoted;
@@ -133,7 +136,6 @@ impl Sum {
         for run in &plan.bitmaps {
             run.pairs(&mut self.bitmaps, &part.bitmaps).for_each(|(sum, byte)| *sum |= byte);
         }
-        let site_of = |(seen, _): &Value| (seen.function, seen.kind, seen.site);
         for site in part.values.chunk_by(|a, b| site_of(a) == site_of(b)) {
             if let Some(function) = plan.places[site[0].0.function as usize] {
                 self.add_site(function, site, weight);
@@ -171,8 +173,8 @@ impl Sum {
     /// Unknown targets stay apart, since together they could outweigh one that can be promoted. The
     /// hottest is added to the hottest and so on, which does not depend on the order of inputs.
     fn add_site(&mut self, function: u32, site: &[Value], weight: u64) {
-        let is_unknown = |(seen, _): &&Value| seen.value == 0 && seen.kind != ValueKind::Size;
-        let mut unknown: SmallVec<[&Value; 8]> = site.iter().filter(is_unknown).collect();
+        let mut unknown: SmallVec<[&Value; 8]> =
+            site.iter().filter(|value| is_unknown(value)).collect();
         unknown.sort_unstable_by_key(|(_, count)| Reverse(*count));
         let known = site.iter().filter(|value| !is_unknown(value)).map(|value| (value, 0));
         for (&(seen, count), rank) in known.chain(unknown.into_iter().zip(0..)) {
@@ -304,9 +306,7 @@ impl Sum {
         self.functions.iter_mut().for_each(|function| function.name.text = 0);
         let mut values: Vec<_> =
             self.values.into_iter().map(|((seen, _), count)| (seen, count)).collect();
-        values.sort_unstable_by_key(|&(seen, count)| {
-            (seen.function, seen.kind, seen.site, Reverse(count), seen.value)
-        });
+        parallel::sort_by_key(&mut values, hottest_first);
         let mut vtables = self.vtables.into_list();
         vtables.sort_by(|a, b| a.cmp(b));
         let layout = Layout {
@@ -323,8 +323,46 @@ impl Sum {
             bitmaps: self.bitmaps,
             values,
             uniformity: self.uniformity.into_iter().collect(),
+            ..Part::default()
         }
     }
+}
+
+fn site_of((seen, _): &Value) -> (u32, ValueKind, u32) {
+    (seen.function, seen.kind, seen.site)
+}
+
+fn is_unknown((seen, _): &Value) -> bool {
+    seen.value == 0 && seen.kind != ValueKind::Size
+}
+
+fn hottest_first(value: &Value) -> impl Ord + use<> {
+    (site_of(value), Reverse(value.1), value.0.value)
+}
+
+/// The sum of `part` alone, if it lists nothing twice. That saves copying its functions and names.
+pub(super) fn without_repeats(part: &Part) -> Option<Part> {
+    let (layout, hasher) = (&part.layout, DefaultHashBuilder::default());
+    let keys = parallel::map_slice(&layout.functions, |function| {
+        hasher.hash_one((layout.name(function), function.hash))
+    });
+    let mut met = HashTable::with_capacity(keys.len());
+    let is_new = |key: u64| {
+        let entry = met.entry(key, |&other| other == key, |&key| key);
+        matches!(entry, Entry::Vacant(_)).then(|| entry.insert(key)).is_some()
+    };
+    if !layout.vtables.iter().is_sorted_by(|a, b| a < b) || !keys.into_iter().all(is_new) {
+        return None;
+    }
+    let mut sum = part.clone();
+    for site in sum.values.chunk_by_mut(|a, b| site_of(a) == site_of(b)) {
+        site.sort_unstable_by_key(|(seen, _)| seen.value);
+        if site.array_windows().any(|[a, b]| a.0 == b.0 && !is_unknown(a)) {
+            return None;
+        }
+        site.sort_unstable_by_key(hottest_first);
+    }
+    Some(sum)
 }
 
 /// Appends `length` zeros, and says where they are.

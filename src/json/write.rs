@@ -3,8 +3,6 @@
 use super::MAX_EXACT;
 use crate::text::Append;
 
-const HEX_DIGITS: &[u8; 16] = b"0123456789abcdef";
-
 fn needs_escape(byte: u8) -> bool {
     byte < 0x20 || byte == b'"' || byte == b'\\'
 }
@@ -55,10 +53,8 @@ pub fn count(out: &mut Vec<u8>, count: u64) {
 
 /// Appends a hash or address as a string of `0x` and 16 hexadecimal digits.
 pub fn hex(out: &mut Vec<u8>, value: u64) {
-    let digits: [u8; 16] =
-        std::array::from_fn(|i| HEX_DIGITS[(value >> (60 - 4 * i)) as usize & 15]);
     out.put("\"0x");
-    out.put(digits);
+    out.put_hex_word(value);
     out.push(b'"');
 }
 

@@ -80,7 +80,10 @@ fn each_input_has_its_share_and_says_what_it_reached() {
         found["inputs"][0],
         json!({"share": 75, "total": 75, "functions_reached": 1, "input": "d/a"})
     );
-    assert_eq!(found["reached"], json!([{"share": 100, "total": 20, "input": "d/b", "name": "g"}]));
+    assert_eq!(
+        found["reached"],
+        json!([{"share": 100, "total": 20, "input": "d/b", "name": "g", "demangled": "g"}])
+    );
 }
 
 #[test]

@@ -32,6 +32,7 @@ pub(super) struct Fitted<'a> {
 }
 
 impl<'a> Fitted<'a> {
+    #[inline(always)]
     pub fn record(&self, index: usize) -> Record<'a> {
         let mut record = self.functions.record(index);
         if !self.keeps_bitmaps {
@@ -45,6 +46,15 @@ impl<'a> Fitted<'a> {
 
     pub fn records(&self) -> impl Iterator<Item = Record<'a>> + Clone {
         self.order.iter().map(|&index| self.record(index))
+    }
+
+    /// The same as they lie in memory, which is faster to go through.
+    pub fn unsorted(&self) -> impl Iterator<Item = Record<'a>> {
+        let mut is_written = vec![false; self.functions.len()];
+        self.order.iter().for_each(|&index| is_written[index] = true);
+        (0..is_written.len())
+            .filter(move |&index| is_written[index])
+            .map(|index| self.record(index))
     }
 }
 

@@ -8,10 +8,10 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::instr::INDEXED;
 use crate::instr::flags::Flag;
 use crate::instr::part::{Record, ValueKind};
-use crate::instr::profile::hashes_of;
 use crate::instr::read::indexed::MAGIC;
 use crate::instr::statistics::Statistics;
 use crate::io::{Sink, parallel, zlib};
+use crate::names::name_hash;
 use crate::text::Append;
 
 /// Counts bytes instead of keeping them, so that one function gives a record's size and its bytes.
@@ -124,18 +124,15 @@ fn bucket_order(hashes: &[u64]) -> (Vec<u32>, usize) {
 
 pub(super) fn write(fitted: &Fitted<'_>, out: Sink<'_>) -> Result<()> {
     let version = fitted.version;
-    let records: Vec<Record<'_>> = fitted.records().collect();
-    let namesakes: Vec<&[Record<'_>]> = records.chunk_by(|a, b| a.name == b.name).collect();
-    let hashes = hashes_of(&namesakes.iter().map(|records| records[0].name).collect::<Vec<_>>());
-    let put_bucket = |names: &[u32], out: &mut dyn FnMut(u64, &[Record<'_>], usize)| {
-        for &name in names {
-            let mut size = 0;
-            namesakes[name as usize]
-                .iter()
-                .for_each(|record| put_record(record, version, &mut size));
-            out(hashes[name as usize], namesakes[name as usize], size);
-        }
-    };
+    let name = |index: usize| fitted.record(index).name;
+    let namesakes: Vec<&[usize]> = fitted.order.chunk_by(|&a, &b| name(a) == name(b)).collect();
+    // For each name its hash, its length and the size of its records.
+    let entries = parallel::map_slice(&namesakes, |indices| {
+        let mut size = 0;
+        indices.iter().for_each(|&index| put_record(&fitted.record(index), version, &mut size));
+        [name_hash(name(indices[0])), name(indices[0]).len() as u64, size as u64]
+    });
+    let hashes: Vec<u64> = entries.iter().map(|[hash, ..]| *hash).collect();
     let (order, bucket_count) = bucket_order(&hashes);
     let number = |name: u32| hashes[name as usize] as usize & (bucket_count - 1);
     let buckets: Vec<&[u32]> = order.chunk_by(|&a, &b| number(a) == number(b)).collect();
@@ -151,15 +148,15 @@ pub(super) fn write(fitted: &Fitted<'_>, out: Sink<'_>) -> Result<()> {
         [false, true].into_iter().take(1 + usize::from(fitted.flags.has(Flag::CONTEXT_SENSITIVE)))
     {
         let counted =
-            records.iter().copied().filter(|record| record.has_context_bit() == has_context_bit);
+            fitted.unsorted().filter(|record| record.has_context_bit() == has_context_bit);
         Statistics::of(counted).to_stored(&LLVM_CUTOFFS).write(&mut summaries);
     }
     let header_words = 5 + [8, 9, 10, 12].into_iter().filter(|&since| version >= since).count();
     let mut end = 8 * header_words + summaries.len();
     let (mut offsets, mut sizes) = (vec![0; bucket_count], Vec::with_capacity(buckets.len()));
     for names in &buckets {
-        let mut size = 2;
-        put_bucket(names, &mut |_, records, data| size += 24 + records[0].name.len() + data);
+        let entries = names.iter().map(|&name| entries[name as usize]);
+        let size = 2 + entries.map(|[_, name, data]| (24 + name + data) as usize).sum::<usize>();
         offsets[number(names[0])] = end as u64;
         end += *sizes.push_mut(size);
     }
@@ -179,11 +176,12 @@ pub(super) fn write(fitted: &Fitted<'_>, out: Sink<'_>) -> Result<()> {
     out.write_all(&[header, summaries].concat())?;
     parallel::render_each(sizes.into_iter(), out, |bucket, out| {
         out.put((buckets[bucket].len() as u16).to_le_bytes());
-        put_bucket(buckets[bucket], &mut |hash, records, size| {
-            out.put_words([hash, records[0].name.len() as u64, size as u64]);
-            out.put(records[0].name);
-            records.iter().for_each(|record| put_record(record, version, out));
-        });
+        for &entry in buckets[bucket] {
+            let indices = namesakes[entry as usize];
+            out.put_words(entries[entry as usize]);
+            out.put(name(indices[0]));
+            indices.iter().for_each(|&index| put_record(&fitted.record(index), version, out));
+        }
     })?;
     Ok(out.write_all(&tail)?)
 }

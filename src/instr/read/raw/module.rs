@@ -163,7 +163,8 @@ impl Module {
                     .0
                     .iter()
                     .skip(stamp_counters(header));
-                let pairs = part.record(index).counts.iter().zip(uniform);
+                let pairs =
+                    part.counts[self.layout.functions[index].counters.range()].iter().zip(uniform);
                 let divergent = pairs
                     .map(|(count, &uniform)| count.saturating_sub(order.u64(uniform)))
                     .collect();
