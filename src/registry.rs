@@ -2,6 +2,7 @@
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::family::{Encoding, Family};
+use crate::io::HEAD_BYTES;
 
 /// Every family, in the order in which they are asked to recognise a file.
 pub static FAMILIES: &[&dyn Family] =
@@ -19,12 +20,13 @@ pub fn recognise(head: &[u8]) -> Result<(&'static dyn Family, Encoding)> {
         return Err(Error::new(foreign.kind, message).advise(foreign.instead));
     }
     FAMILIES.iter().find_map(|&family| Some((family, family.recognise(head)?))).ok_or_else(|| {
-        let has_old_line_ends = head.contains(&b'\r') && memchr::memchr2(b'\n', 0, head).is_none();
-        Error::new(ErrorKind::NotAProfile, "not a profile").advise(if has_old_line_ends {
-            "its lines end with carriage returns alone; save it with LF or CRLF"
-        } else {
-            "profpipe reads sample, instrumentation, BOLT and timer profiles, and its own record stream"
+        let is_one_line = memchr::memchr2(b'\n', 0, head).is_none();
+        Error::new(ErrorKind::NotAProfile, "not a profile").advise(match is_one_line {
+            true if head.contains(&b'\r') => "its lines end with carriage returns alone; save it with LF or CRLF",
+            true if head.len() >= HEAD_BYTES => "the first line of a text profile may be at most 64 KiB long",
+            _ => "profpipe reads sample, instrumentation, BOLT and timer profiles, and its own record stream",
         })
+
     })
 }
 

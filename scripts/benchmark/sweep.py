@@ -127,6 +127,6 @@ def run(bench: Bench, wanted: tuple[str, ...]) -> bool:
                     file = f"{folder}/{encoding}"
                     megabytes, copy = (bench.work / file).stat().st_size / 1e6, seconds(bench, f"cat {file} | cat")
                     texts, are_met = zip(*cells(bench, family, encoding, file), strict=True)
-                    print(f"| {name} | {megabytes:.3g} MB | {duration(copy)} | {' | '.join(texts)} |", flush=True)
+                    print(f"| {name} | {megabytes:,.2f} MB | {duration(copy)} | {' | '.join(texts)} |", flush=True)
                     all_met &= all(are_met)
     return all_met

@@ -45,10 +45,13 @@ impl Command for Report {
 
     fn run(&self, monitor: &dyn Monitor) -> Result<()> {
         let test = self.inputs.one(self.output.path(), monitor)?;
+        // Pages get passed around, so they name a file but not the folders above it.
         let title = |loaded: &crate::load::Loaded| {
-            loaded.source.as_deref().map_or("Merged profile".into(), |source| {
-                String::from_utf8_lossy(source).into_owned()
-            })
+            let name = loaded
+                .source
+                .as_deref()
+                .and_then(|path| path.rsplit(|byte| b"/\\".contains(byte)).next());
+            name.map_or("Merged profile".into(), |name| String::from_utf8_lossy(name).into_owned())
         };
         let test_title = title(&test);
         let (profile, base) = match &self.base {

@@ -30,6 +30,7 @@ const [executablePath, file, search, screenshots] = process.argv.slice(2);
   await timed("sort", () => page.click("th.name button"));
   seen.sorted = (await names()).slice(0, 5);
   seen.frames = await frames();
+  seen.colourless = await page.$$eval("#flame div", (all) => all.filter((frame) => getComputedStyle(frame).backgroundColor === "rgba(0, 0, 0, 0)").length);
   if (seen.frames.length > 1) {
     await timed("zoom", () => page.locator("#flame div:not(.folded)").last().click());
     seen.zoomed = await frames();

@@ -35,6 +35,7 @@ fn the_page_loads_opens_sorts_zooms_and_searches() {
         json!([seen["loaded"], seen["sorted"], seen["found"]]),
         json!([["main", shown, "gone"], [shown, "gone", "main"], [shown]])
     );
+    assert_eq!(seen["colourless"], 0);
     assert_says(seen["opened"].as_str().unwrap(), &["7    1 calls foo(int)", "3 inlines foo(int)"]);
     assert_eq!(
         (&seen["frames"][3], &seen["zoomed"]),

@@ -14,7 +14,7 @@ use crate::instr::profile::{Header, InstrProfile, Stored};
 use crate::instr::release::{Label, NEWEST_INDEXED};
 use crate::instr::statistics::{Statistics, StoredSummary};
 use crate::instr::traces::{Trace, Traces};
-use crate::io::{Bytes, Cursor};
+use crate::io::{Bytes, Cursor, parallel};
 use crate::names::{NameList, name_hash};
 use crate::text::quoted;
 
@@ -252,14 +252,16 @@ pub(in crate::instr) fn audit(profile: &InstrProfile) -> Result<Vec<String>> {
         );
     }
     let opening = Opening::read(file)?;
-    let (buckets, mut lost) = (opening.table()?.0, None);
+    let (buckets, mut entries) = (opening.table()?.0, Vec::with_capacity(profile.parts[0].len()));
     opening.walk(|bucket, (hash, name, _)| {
-        let listed = buckets.get(hash as usize & buckets.len().wrapping_sub(1));
-        if hash != name_hash(name) || listed != Some(&(bucket as u64).to_le_bytes()) {
-            lost.get_or_insert(name);
-        }
+        entries.push((bucket as u64, hash, name));
         Ok(())
     })?;
+    let lost = parallel::map_slice(&entries, |&(bucket, hash, name)| {
+        let listed = buckets.get(hash as usize & buckets.len().wrapping_sub(1));
+        hash != name_hash(name) || listed != Some(&bucket.to_le_bytes())
+    });
+    let lost = entries.iter().zip(lost).find_map(|(&(.., name), is_lost)| is_lost.then_some(name));
     findings.extend(lost.map(|name| {
         format!("the hash table does not lead to {}, so a compiler would miss it", quoted(name))
     }));
