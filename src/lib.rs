@@ -10,19 +10,9 @@
 //! # Ok::<(), profpipe::Error>(())
 //! ```
 //!
-//! The layers, with imports going only downward:
-//!
-//! | layer | modules |
-//! |---|---|
-//! | commands | [`cli`] |
-//! | operations on any family | [`detect`], [`merge`], [`summary`], [`encode`], [`load`] |
-//! | the record stream | [`stream`] |
-//! | the list of families | [`registry`] |
-//! | families | [`sample`], [`instr`], [`bolt`], [`timer`] |
-//! | what a family provides | [`family`] |
-//! | shared vocabulary | [`sheet`], [`distribution`], [`json`], [`names`] |
-//! | bytes and threads | [`io`], [`text`], [`monitor`], [`error`] |
-
+//! Start from [`load`], [`merge`] and [`encode`]. Every profile is a [`family::Profile`], and
+//! [`sample`], [`instr`], [`bolt`] and [`timer`] have the details of each family.
+//! `docs/architecture.md` maps the layers.
 pub mod bolt;
 pub mod cli;
 pub mod compat;

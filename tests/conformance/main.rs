@@ -5,6 +5,7 @@
 
 mod bolt;
 mod compat;
+mod generated;
 mod instr;
 mod recipes;
 mod report;
