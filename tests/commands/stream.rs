@@ -101,3 +101,10 @@ fn begin_is_flushed_before_any_input_is_opened() {
         assert_eq!(dir.ok(&line), PLAIN);
     }
 }
+
+/// The file has every member of version 1. It never changes: users have stored streams like it.
+#[test]
+fn a_stored_stream_opens_whole() {
+    let stored = include_str!("../stored/stream-1.jsonl");
+    assert_eq!(Scratch::with(&[("stored", stored)]).ok("prof-decode stored"), stored);
+}
