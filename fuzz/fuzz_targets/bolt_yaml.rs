@@ -2,6 +2,4 @@
 
 use libfuzzer_sys::{Corpus, fuzz_target};
 
-fuzz_target!(|bytes: &[u8]| -> Corpus {
-    profpipe_fuzz::only(bytes, "bolt", &["yaml"])
-});
+fuzz_target!(|bytes: &[u8]| -> Corpus { profpipe_fuzz::only(bytes, "bolt", &["yaml"]) });

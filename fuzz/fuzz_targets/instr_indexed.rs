@@ -2,6 +2,4 @@
 
 use libfuzzer_sys::{Corpus, fuzz_target};
 
-fuzz_target!(|bytes: &[u8]| -> Corpus {
-    profpipe_fuzz::only(bytes, "instr", &["indexed"])
-});
+fuzz_target!(|bytes: &[u8]| -> Corpus { profpipe_fuzz::only(bytes, "instr", &["indexed"]) });
