@@ -15,7 +15,7 @@ pub struct Encoding {
     pub is_writable: bool,
     /// The endings of an output's name that ask for it.
     pub endings: &'static [&'static str],
-    /// The flags of [`WriteOptions`] that apply to it.
+    /// The flags of [`WriteOptions`](super::WriteOptions) that apply to it.
     pub flags: &'static [&'static str],
 }
 
