@@ -216,6 +216,13 @@ pub fn offset_in(whole: &[u8], part: &[u8]) -> usize {
     part.as_ptr().addr() - whole.as_ptr().addr()
 }
 
+/// `text` unless it is empty, for hot comparisons. Given the dangling address of an empty slice,
+/// glibc's `memcmp` for AVX-512 takes many times as long as for a real name.
+#[inline(always)]
+pub fn nonempty(text: &[u8]) -> Option<&[u8]> {
+    (!text.is_empty()).then_some(text)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

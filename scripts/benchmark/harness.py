@@ -134,7 +134,12 @@ def median_seconds(bench: Bench, commands: list[str]) -> list[float]:
 def measure(bench: Bench, row: Row) -> Result:
     megabytes = (peak_megabytes(bench, row.peer), peak_megabytes(bench, row.ours))
     theirs, ours = row.agreement or (row.peer, row.ours)
-    if bench.digest(theirs) != bench.digest(ours):
-        sys.exit(f"{row.name}: the results differ:\n  {theirs}\n  {ours}")
+    expected, checks = bench.digest(theirs), [ours]
+    # The stand-in either takes the peer's place in the check, or writes over the file that it reads.
+    for compat in row.through_compat():
+        checks.append(theirs.replace(row.peer, compat) if row.peer in theirs else f"{compat} > /dev/null; {theirs}")
+    for check in checks:
+        if bench.digest(check) != expected:
+            sys.exit(f"{row.name}: the results differ:\n  {theirs}\n  {check}")
     os.sync()
     return Result(row, median_seconds(bench, [row.peer, row.ours, *row.through_compat()]), megabytes)

@@ -135,6 +135,22 @@ def rows(bench: Bench) -> list[Row]:
         peer, ours = f"{PROFDATA} {arguments}", f"prof-compat {arguments}"
         return Row(name, work, peer, ours, 5, None, lambda: generated(bench, LARGE_CLASSES))
 
+    pair = f"generated-{LARGE_CLASSES}/a.profdata generated-{LARGE_CLASSES}/b.profdata"
+    overlap = f"{PROFDATA} overlap {pair}"
+    similarity = (
+        rf"{overlap} | sed -nE 's/.*Edge profile overlap: (.*)%/\1/p'",
+        f"prof-diff {pair} --format json | jq .similarity | xargs printf '%.3f\\n'",
+    )
+    diff = Row(
+        "A2i",
+        "diff of those runs",
+        overlap,
+        f"prof-diff {pair}",
+        2,
+        None,
+        lambda: generated(bench, LARGE_CLASSES),
+        similarity,
+    )
     return [
         merge("I1", f"sparse merge of {RUNS} raw coverage profiles of ripgrep", "--sparse", "raw-coverage", 50, 1 / 2),
         merge("I2", f"merge {RUNS} raw IR profiles of ripgrep", "", "raw-ir", 30, 1 / 2),
@@ -145,6 +161,7 @@ def rows(bench: Bench) -> list[Row]:
         compat("C2", "`show` of 200,000 generated C++ functions", "show --all-functions --counts {0}/a.profdata"),
         compat("C3", "their summary", "show --detailed-summary --topn=10 {0}/a.profdata"),
         compat("C4", "`overlap` of two runs of them", "overlap {0}/a.profdata {0}/b.profdata"),
+        diff,
     ]
 
 

@@ -50,7 +50,7 @@ impl Command for Diff {
         let mut sides = parallel::map(paths.into_iter(), |path| self.common.one(path, monitor))?;
         let [base, test] = comparable([sides.remove(0), sides.remove(0)])?;
         monitor.stage("comparing", None);
-        let views = [base.view()?, test.view()?];
+        let views = parallel::map([&*base, &*test].into_iter(), |profile| profile.view())?;
         let (sheet, failures) =
             Comparison::new([&*views[0], &*views[1]], [0; 2])?.report(self.top, &self.gates);
         self.output.write(&sheet, monitor)?;

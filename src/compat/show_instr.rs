@@ -1,9 +1,9 @@
 //! `show` of an instrumentation profile.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BinaryHeap};
 
-use bstr::ByteSlice;
+use memchr::memmem::Finder;
 
 use super::inputs::threshold;
 use super::options::{Options, Table, parse_value};
@@ -12,7 +12,7 @@ use crate::distribution::{LLVM_CUTOFFS, MILLION};
 use crate::error::Result;
 use crate::family::Profile;
 use crate::instr::{
-    Flag, InstrProfile, Record, Statistics, TEXT, Targets, ValueKind, put_text_record,
+    Flag, InstrProfile, Record, Statistics, TEXT, Tally, Targets, ValueKind, put_text_record,
 };
 use crate::io::{Sink, parallel};
 use crate::text::{Append, hex_digits};
@@ -63,70 +63,114 @@ fn largest(record: &Record<'_>) -> u64 {
     record.counts.iter().copied().max().unwrap_or(0)
 }
 
-fn put_each(
-    records: &[Record<'_>],
-    out: Sink<'_>,
-    put: impl Fn(&Record<'_>, &mut Vec<u8>) + Sync,
-) -> Result<()> {
-    let sizes = records.iter().map(|record| 100 + record.name.len() + 4 * record.counts.len());
-    parallel::render_each(sizes, out, |index, out| put(&records[index], out))
+/// The functions of a profile that one report is about.
+struct Functions<'a> {
+    profile: &'a InstrProfile,
+    /// In an IR profile, whether they are the context-sensitive ones.
+    has_context_bit: Option<bool>,
 }
+
+impl<'a> Functions<'a> {
+    fn includes(&self, record: &Record<'_>) -> bool {
+        self.has_context_bit.is_none_or(|wanted| record.has_context_bit() == wanted)
+    }
+
+    fn any(&self, test: impl Fn(&Record<'_>) -> bool) -> bool {
+        let mut records = self.profile.parts().iter().flat_map(|part| part.records());
+        records.any(|record| self.includes(&record) && test(&record))
+    }
+
+    /// Has `put` write each, on many threads. It is told their position in the file.
+    fn put_each<State: Default + Send>(
+        &self,
+        out: Sink<'_>,
+        put: impl Fn(&mut State, Position, &Record<'a>, &mut Vec<u8>) + Sync,
+    ) -> Result<Vec<State>> {
+        const BATCH: usize = 2048;
+        let parts = self.profile.parts();
+        let batches = parts.iter().enumerate().flat_map(|(number, part)| {
+            (0..part.len()).step_by(BATCH).map(move |start| (number, start))
+        });
+        parallel::render(Vec::from_iter(batches).into_iter(), out, |state, (number, start), out| {
+            for index in start..parts[number].len().min(start + BATCH) {
+                let record = parts[number].record(index);
+                if self.includes(&record) {
+                    put(state, (number, index), &record, out);
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn list(&self, out: Sink<'_>, put: impl Fn(&Record<'_>, &mut Vec<u8>) + Sync) -> Result<()> {
+        self.put_each(out, |(): &mut (), _, record, out| put(record, out)).map(drop)
+    }
+}
+
+/// A part, and a function in it.
+type Position = (usize, usize);
+
+/// A function's largest counter and its name, in the order of the list of the hottest.
+type Ranked<'a> = (Reverse<u64>, Position, &'a [u8]);
+
+/// What one thread has found for the text after the functions.
+#[derive(Default)]
+struct Findings<'a> {
+    tally: Tally,
+    shown: u64,
+    below: u64,
+    hottest: BinaryHeap<Ranked<'a>>,
+    sites: SiteSizes,
+}
+
+/// For each kind, how many sites have each number of values.
+type SiteSizes = BTreeMap<(ValueKind, usize), usize>;
 
 pub(super) fn run(profile: &InstrProfile, options: &Options, out: Sink<'_>) -> Result<()> {
     let header = &profile.header;
-    let (is_ir, wants_cs) = (header.flags.has(Flag::IR), options.flag("showcs"));
-    let records = profile
-        .parts()
-        .iter()
-        .flat_map(|part| part.records())
-        .filter(|record| !is_ir || record.has_context_bit() == wants_cs);
+    let is_ir = header.flags.has(Flag::IR);
+    let all = Functions { profile, has_context_bit: is_ir.then(|| options.flag("showcs")) };
     let (shows_all, part_of_name) = (
         options.flag("all-functions"),
-        options.get("function").map(|name| name.as_encoded_bytes()),
+        options.get("function").map(|name| Finder::new(name.as_encoded_bytes())),
     );
     let is_asked_for = |record: &Record<'_>| {
-        shows_all || part_of_name.is_some_and(|part| record.name.contains_str(part))
+        shows_all || part_of_name.as_ref().is_some_and(|part| part.find(record.name).is_some())
     };
     let (cutoff, lists_below) =
         (options.parsed("value-cutoff")?.unwrap_or(0u64), options.flag("list-below-cutoff"));
     if options.flag("text") {
         out.write_all(if is_ir { b":ir\n" } else { b"" })?;
         let targets = profile.targets();
-        return put_each(&Vec::from_iter(records.filter(is_asked_for)), out, |record, out| {
-            put_text_record(record, &targets, out)
+        return all.list(out, |record, out| {
+            if is_asked_for(record) {
+                put_text_record(record, &targets, out);
+            }
         });
     }
     if lists_below {
         writeln!(out, "The list of functions with the maximum counter less than {cutoff}:")?;
     }
     if options.flag("covered") {
-        let covered = records.filter(|record| largest(record) > 0);
-        return put_each(&Vec::from_iter(covered), out, |record, out| {
-            out.put([record.name, b"\n"].concat())
+        return all.list(out, |record, out| {
+            if largest(record) > 0 {
+                out.put(record.name);
+                out.push(b'\n');
+            }
         });
     }
 
     let is_below = |record: &Record<'_>| cutoff > 0 && largest(record) < cutoff;
-    let below: Vec<_> = records.clone().take_while(|_| cutoff > 0).filter(is_below).collect();
     if lists_below {
-        put_each(&below, out, |record, out| {
-            out.put(
-                [
-                    b"  ",
-                    record.name,
-                    format!(": (Max = {} Sum = {})\n", largest(record), record.total()).as_bytes(),
-                ]
-                .concat(),
-            );
+        all.list(out, |record, out| {
+            if is_below(record) {
+                out.put("  ");
+                out.put(record.name);
+                out.put(format!(": (Max = {} Sum = {})\n", largest(record), record.total()));
+            }
         })?;
     }
-    let listed =
-        records.clone().filter(|record| record.is_marked() || !(lists_below || is_below(record)));
-    let shown: Vec<_> = listed
-        .clone()
-        .take_while(|_| shows_all || part_of_name.is_some())
-        .filter(is_asked_for)
-        .collect();
+    let is_listed = |record: &Record<'_>| record.is_marked() || !(lists_below || is_below(record));
     let kinds: Vec<_> = KINDS
         .into_iter()
         .filter(|(_, flag, _)| options.flag(flag))
@@ -134,8 +178,37 @@ pub(super) fn run(profile: &InstrProfile, options: &Options, out: Sink<'_>) -> R
         .collect();
     let targets = (!kinds.is_empty()).then(|| profile.targets());
     let printer = Printer { is_ir, shows_counts: options.flag("counts"), kinds, targets };
-    out.write_all(if shown.is_empty() { b"" } else { b"Counters:\n" })?;
-    put_each(&shown, out, |record, out| printer.function(record, out))?;
+    let asks_for_some = shows_all || part_of_name.is_some();
+    let shows_some = asks_for_some && all.any(|record| is_listed(record) && is_asked_for(record));
+    out.write_all(if shows_some { b"Counters:\n" } else { b"" })?;
+    let top = options.parsed("topn")?.unwrap_or(0);
+    let most_ranked = if options.flag("hot-func-list") { usize::MAX } else { top };
+    let findings = all.put_each(out, |found: &mut Findings<'_>, position, record, out| {
+        found.tally.add(record);
+        found.below += u64::from(is_below(record));
+        if most_ranked > 0 && is_listed(record) && !record.is_marked() {
+            let ranked = (Reverse(largest(record)), position, record.name);
+            if found.hottest.len() < most_ranked {
+                found.hottest.push(ranked);
+            } else if let Some(mut coldest) =
+                found.hottest.peek_mut().filter(|coldest| ranked < **coldest)
+            {
+                *coldest = ranked;
+            }
+        }
+        if shows_some && is_listed(record) && is_asked_for(record) {
+            found.shown += 1;
+            printer.function(record, &mut found.sites, out);
+        }
+    })?;
+    let (mut tallies, mut hottest, mut sites) = (Vec::new(), Vec::new(), SiteSizes::new());
+    let (mut shown, mut below) = (0, 0);
+    for found in findings {
+        tallies.push(found.tally);
+        hottest.extend(found.hottest);
+        found.sites.into_iter().for_each(|(key, count)| *sites.entry(key).or_default() += count);
+        (shown, below) = (shown + found.shown, below + found.below);
+    }
 
     let mut text = Vec::from(if is_ir {
         "Instrumentation level: IR"
@@ -150,24 +223,27 @@ pub(super) fn run(profile: &InstrProfile, options: &Options, out: Sink<'_>) -> R
         text.put(format!("  {key} = {}", u8::from(header.flags.has(flag))));
     }
     text.push(b'\n');
-    if shows_all || part_of_name.is_some() {
-        text.put(format!("Functions shown: {}\n", shown.len()));
+    if asks_for_some {
+        text.put(format!("Functions shown: {shown}\n"));
     }
-    let Statistics { counters, functions, max_entry, max_internal } = Statistics::of(records);
+    let Statistics { counters, functions, max_entry, max_internal } = Statistics::join(tallies);
     put_figures(
         [functions, max_entry, max_internal, counters.counts(), counters.total()],
         &mut text,
     );
-    for (relation, count) in [("<", below.len() as u64), (">=", functions - below.len() as u64)]
-        .into_iter()
-        .filter(|_| cutoff > 0)
+    for (relation, count) in
+        [("<", below), (">=", functions - below)].into_iter().filter(|_| cutoff > 0)
     {
         text.put(format!(
             "Number of functions with maximum count ({relation} {cutoff}): {count}\n"
         ));
     }
-    put_hottest(listed, options, |cutoff| counters.threshold(cutoff), &mut text)?;
-    printer.statistics(&shown, &mut text);
+    let at = |cutoff| Ok(counters.threshold(cutoff));
+    let hot = options.flag("hot-func-list").then(|| threshold(options, "hot", at)).transpose()?;
+    put_hottest(hottest, top, hot, &mut text);
+    if shows_some {
+        printer.statistics(&sites, &mut text);
+    }
     if options.flag("detailed-summary") {
         let mut cutoffs = Vec::new();
         for list in options.all("detailed-summary-cutoffs") {
@@ -185,29 +261,11 @@ pub(super) fn run(profile: &InstrProfile, options: &Options, out: Sink<'_>) -> R
     Ok(out.write_all(&text)?)
 }
 
-fn put_hottest<'a>(
-    records: impl Iterator<Item = Record<'a>>,
-    options: &Options,
-    at: impl Fn(u32) -> u64,
-    out: &mut Vec<u8>,
-) -> Result<()> {
-    let (top, lists_hot) = (options.parsed("topn")?.unwrap_or(0), options.flag("hot-func-list"));
-    let hot = lists_hot.then(|| threshold(options, "hot", |cutoff| Ok(at(cutoff)))).transpose()?;
-    let mut ranked: Vec<_> = records
-        .take_while(|_| top > 0 || lists_hot)
-        .filter(|record| !record.is_marked())
-        .enumerate()
-        .map(|(index, record)| (largest(&record), index, record.name))
-        .collect();
-    let rank = |&(count, index, _): &(u64, usize, _)| (Reverse(count), index);
-    if !lists_hot && top < ranked.len() {
-        ranked.select_nth_unstable_by_key(top, rank);
-        ranked.truncate(top);
-    }
-    ranked.sort_unstable_by_key(rank);
+fn put_hottest(mut ranked: Vec<Ranked<'_>>, top: usize, hot: Option<u64>, out: &mut Vec<u8>) {
+    parallel::sort_by_key(&mut ranked, |&(count, position, _)| (count, position));
     if top > 0 {
         out.put(format!("Top {top} functions with the largest internal block counts: \n"));
-        ranked.iter().take(top).for_each(|(count, _, name)| {
+        ranked.iter().take(top).for_each(|(Reverse(count), _, name)| {
             out.put([b"  ", *name, format!(", max count = {count}\n").as_bytes()].concat())
         });
     }
@@ -215,10 +273,9 @@ fn put_hottest<'a>(
         out.put(format!("# Hot count threshold: {hot}\n"));
         ranked
             .iter()
-            .take_while(|(count, ..)| *count >= hot)
+            .take_while(|(Reverse(count), ..)| *count >= hot)
             .for_each(|(.., name)| out.put([*name, b"\n"].concat()));
     }
-    Ok(())
 }
 
 fn put_header(profile: &InstrProfile, options: &Options, out: &mut Vec<u8>) {
@@ -254,7 +311,8 @@ fn put_header(profile: &InstrProfile, options: &Options, out: &mut Vec<u8>) {
 }
 
 impl Printer<'_> {
-    fn function(&self, record: &Record<'_>, out: &mut Vec<u8>) {
+    #[inline]
+    fn function(&self, record: &Record<'_>, sites: &mut SiteSizes, out: &mut Vec<u8>) {
         out.put("  ");
         out.put(record.name);
         out.put(":\n    Hash: 0x");
@@ -292,6 +350,7 @@ impl Printer<'_> {
         for (kind, words) in kinds {
             out.put(format!("    {} Results:\n", words[1]));
             for site in record.sites(*kind) {
+                *sites.entry((*kind, site.len())).or_default() += 1;
                 let all = site.iter().map(|(_, count)| *count).fold(0, u64::saturating_add).max(1);
                 for &(seen, count) in site {
                     out.put(format!("\t[ {:2}, ", seen.site));
@@ -308,14 +367,11 @@ impl Printer<'_> {
         }
     }
 
-    fn statistics(&self, shown: &[Record<'_>], out: &mut Vec<u8>) {
-        for (kind, words) in self.kinds.iter().filter(|_| !shown.is_empty()) {
-            let mut by_values = BTreeMap::<usize, usize>::new();
-            let sites = shown
-                .iter()
-                .filter(|record| !record.is_marked())
-                .flat_map(|record| record.sites(*kind));
-            sites.for_each(|site| *by_values.entry(site.len()).or_default() += 1);
+    fn statistics(&self, sites: &SiteSizes, out: &mut Vec<u8>) {
+        for (kind, words) in &self.kinds {
+            let of_kind = sites.range((*kind, 0)..=(*kind, usize::MAX));
+            let mut by_values: BTreeMap<_, _> =
+                of_kind.map(|(&(_, values), &sites)| (values, sites)).collect();
             let (all, empty) =
                 (by_values.values().sum::<usize>(), by_values.remove(&0).unwrap_or(0));
             let values: usize = by_values.iter().map(|(values, sites)| values * sites).sum();

@@ -6,6 +6,7 @@ use super::pair_up;
 use crate::error::Result;
 use crate::family::{Item, Row, RowKind, View};
 use crate::io::parallel;
+use crate::text::nonempty;
 
 /// One function in the base, in the test or in both. Arrays hold the base's value, then the test's.
 #[derive(Clone, Debug, Default)]
@@ -61,7 +62,9 @@ pub fn fraction(part: u64, whole: u64) -> f64 {
 impl<'v> Comparison<'v> {
     /// Compares the views. A count is hot if it reaches its side's `hot` threshold.
     pub fn new(views: [&'v dyn View; 2], hot: [u64; 2]) -> Result<Comparison<'v>> {
-        let mut comparison = Comparison { views, items: views.map(View::items), pairs: Vec::new() };
+        let mut items = parallel::map(views.into_iter(), |view| Ok(view.items()))?;
+        let items = [items.remove(0), items.remove(0)];
+        let mut comparison = Comparison { views, items, pairs: Vec::new() };
         let mut pairs = comparison.paired();
         parallel::gather(pairs.chunks_mut(256), |rows: &mut [Vec<Row<'v>>; 2], pairs| {
             pairs.iter_mut().try_for_each(|pair| comparison.measure(pair, hot, rows))
@@ -72,7 +75,11 @@ impl<'v> Comparison<'v> {
 
     fn paired(&self) -> Vec<Pair> {
         let key = |side: usize, item: &Item<'v>| {
-            (&*self.views[side].sections()[item.section].name, item.context, item.name)
+            (
+                nonempty(&self.views[side].sections()[item.section].name),
+                nonempty(item.context),
+                item.name,
+            )
         };
         let [base, test] = &self.items;
         let mut pairs: Vec<_> = (0..test.len())
@@ -180,18 +187,21 @@ impl<'v> Comparison<'v> {
         Ok(())
     }
 
+    /// The pairs in the section called `section`.
+    pub fn pairs_in(&self, section: &[u8]) -> impl Iterator<Item = &Pair> {
+        self.pairs.iter().filter(move |pair| nonempty(self.either(pair).1) == nonempty(section))
+    }
+
     /// The sum of all counts on each side, in the section called `section`.
     pub fn sums(&self, section: &[u8]) -> [u64; 2] {
-        let pairs = self.pairs.iter().filter(|pair| self.either(pair).1 == section);
-        pairs.fold([0; 2], |sums, pair| {
+        self.pairs_in(section).fold([0; 2], |sums, pair| {
             [0, 1].map(|side| sums[side].saturating_add(pair.sums[side]))
         })
     }
 
     /// How alike the two profiles are in a section, from 0 to 1, as `llvm-profdata overlap` has it.
     pub fn similarity(&self, section: &[u8]) -> f64 {
-        let (pairs, sums) =
-            (self.pairs.iter().filter(|pair| self.either(pair).1 == section), self.sums(section));
+        let (pairs, sums) = (self.pairs_in(section), self.sums(section));
         let shares = |pair: &Pair| [0, 1].map(|side| fraction(pair.sums[side], sums[side]));
         let similarity: f64 = match self.views[0].traits().is_sampled {
             true => pairs

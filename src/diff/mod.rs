@@ -13,6 +13,7 @@ use crate::family::{Profile, View, kind_of};
 use crate::load::Loaded;
 use crate::names::demangle;
 use crate::sheet::{Field, Sheet, Table, Value};
+use crate::text::nonempty;
 
 /// The two profiles in forms that can be compared. Fails if their counts mean different things.
 pub fn comparable([base, test]: [Loaded; 2]) -> Result<[Box<dyn Profile>; 2]> {
@@ -85,14 +86,17 @@ impl Comparison<'_> {
 
     fn table(&self, field: Field, mut pairs: Vec<(f64, &Pair)>, top: usize) -> Table {
         let key = |pair| {
-            Some(self.either(pair))
-                .map(|(item, section)| (section, item.name, item.context, item.shape))
+            Some(self.either(pair)).map(|(item, section)| {
+                (nonempty(section), item.name, nonempty(item.context), item.shape)
+            })
         };
-        let order = |a: &(f64, &'_ Pair), b: &(f64, &'_ Pair)| b.0.total_cmp(&a.0);
+        let order =
+            |a: &(f64, _), b: &(f64, _)| b.0.total_cmp(&a.0).then_with(|| key(a.1).cmp(&key(b.1)));
+        if top < pairs.len() {
+            pairs.select_nth_unstable_by(top, order);
+            pairs.truncate(top);
+        }
         pairs.sort_by(order);
-        let least = pairs.get(top).map_or(0.0, |(size, _)| *size);
-        pairs.truncate(pairs.partition_point(|(size, _)| *size >= least));
-        pairs.sort_by(|a, b| order(a, b).then_with(|| key(a.1).cmp(&key(b.1))));
         let is_time = self.views[0].traits().is_time;
         let row = |(_, pair): (f64, &Pair)| {
             let (item, section) = self.either(pair);
@@ -118,11 +122,7 @@ impl Comparison<'_> {
             Field("name", ""),
             Field("demangled", if is_time { "Timer" } else { "Function" }),
         ];
-        Table {
-            field,
-            columns: columns.into(),
-            rows: pairs.into_iter().take(top).map(row).collect(),
-        }
+        Table { field, columns: columns.into(), rows: pairs.into_iter().map(row).collect() }
     }
 
     fn retargeted(&self, top: usize) -> Table {
@@ -184,11 +184,7 @@ impl Comparison<'_> {
         } else {
             100.0 * totals[1] as f64 / totals[0].max(1) as f64
         };
-        let stale = self
-            .pairs
-            .iter()
-            .filter(|pair| pair.is_stale && self.either(pair).1 == main)
-            .map(|pair| self.shares(pair));
+        let stale = self.pairs_in(main).filter(|pair| pair.is_stale).map(|pair| self.shares(pair));
         let [base_stale, test_stale] =
             stale.fold([0.0; 2], |sum, shares| [sum[0] + shares[0], sum[1] + shares[1]]);
         let stale = base_stale.max(test_stale).min(100.0);

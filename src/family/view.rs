@@ -3,6 +3,7 @@
 use std::cmp::{Ordering, Reverse};
 
 use crate::error::Result;
+use crate::text::nonempty;
 
 /// Functions whose weights may be added up. Different sections may measure the same thing twice.
 #[derive(Clone, Debug, Default)]
@@ -89,9 +90,9 @@ impl<'a> Row<'a> {
         let key =
             |row: &Row<'_>| (Reverse(row.depth), row.kind == RowKind::Inlinee, row.place, row.kind);
         let length = |row: &Row<'_>| if traits.is_hashed { row.name.len() } else { 0 };
-        key(self)
-            .cmp(&key(other))
-            .then_with(|| (length(self), self.name).cmp(&(length(other), other.name)))
+        key(self).cmp(&key(other)).then_with(|| {
+            (length(self), nonempty(self.name)).cmp(&(length(other), nonempty(other.name)))
+        })
     }
 
     /// Sorts rows that have no inlinees among them, and adds up equal ones.
@@ -119,7 +120,7 @@ pub struct ViewTraits {
 }
 
 /// The functions of a profile, and what is inside each.
-pub trait View: Sync {
+pub trait View: Send + Sync {
     /// What sets it apart.
     fn traits(&self) -> ViewTraits {
         ViewTraits::default()

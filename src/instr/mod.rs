@@ -8,6 +8,7 @@ mod builder;
 mod change;
 mod describe;
 mod flags;
+mod join;
 mod merge;
 mod order;
 mod part;
@@ -28,7 +29,7 @@ pub use part::{MAX_COUNT, Part, Record, Seen, Uniformity, Value, ValueKind};
 pub use profile::{Header, InstrProfile, Targets};
 pub use read::raw::{DebugFunction, debug_functions};
 pub use release::Label;
-pub use statistics::Statistics;
+pub use statistics::{Statistics, Tally};
 pub use traces::{Trace, Traces};
 pub use write::text::put_record as put_text_record;
 
@@ -40,7 +41,7 @@ use crate::family::{
 use crate::io::Sink;
 use crate::json::read::Located;
 use crate::monitor::Monitor;
-use crate::sheet::{Field, Sheet, SummaryOptions};
+use crate::sheet::{Sheet, SummaryOptions};
 
 /// What an instrumented program writes.
 pub const RAW: Encoding = Encoding::binary("raw").read_only();
@@ -146,18 +147,7 @@ impl Profile for InstrProfile {
     }
 
     fn summarize(&self, options: &SummaryOptions, sheet: &mut Sheet) -> Result<()> {
-        let functions = self.functions()?;
-        let records = |wanted| {
-            functions
-                .records()
-                .filter(move |record| self.header.is_context_sensitive(record) == wanted)
-        };
-        statistics::summarize(records(false), options, sheet);
-        if self.header.flags.has(Flag::CONTEXT_SENSITIVE) || records(true).next().is_some() {
-            let mut part = Sheet::default();
-            statistics::summarize(records(true), options, &mut part);
-            sheet.parts.push((Field("context_sensitive", "Context-sensitive counts"), part));
-        }
+        statistics::summarize(self.functions()?, &self.header, options, sheet);
         Ok(())
     }
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::release::digest_bits;
-use crate::io::{Bytes, parallel};
-use crate::names::NameList;
+use crate::io::Bytes;
+use crate::names::{NameList, sorted_by_name};
 
 /// Sums stop here, because the two larger values in counter 0 mark a function as hot or warm.
 pub const MAX_COUNT: u64 = u64::MAX - 2;
@@ -198,8 +198,27 @@ impl Part {
     }
 
     /// All functions.
+    #[inline]
     pub fn records(&self) -> impl ExactSizeIterator<Item = Record<'_>> + Clone {
-        (0..self.len()).map(|index| self.record(index))
+        (0..self.len()).map(
+            #[inline(always)]
+            |index| self.record(index),
+        )
+    }
+
+    /// The function at `order[position]`, for a writer that goes through `order`. Now and then it
+    /// brings the next ones into the cache: here the misses overlap, and in the writer each stalls.
+    #[inline]
+    pub(super) fn record_in(&self, order: &[usize], position: usize) -> Record<'_> {
+        const AHEAD: usize = 64;
+        if position.is_multiple_of(AHEAD) {
+            let records = order[position..].iter().take(AHEAD).map(|&index| self.record(index));
+            std::hint::black_box(records.fold(0, |bits, Record { name, counts, values, .. }| {
+                let ends = name.first().unwrap_or(&0) | name.last().unwrap_or(&0);
+                bits | u64::from(ends) | counts[0] | values.first().map_or(0, |value| value.1)
+            }));
+        }
+        self.record(order[position])
     }
 
     /// About how many bytes it takes to write the function at `index`.
@@ -210,13 +229,13 @@ impl Part {
 
     /// The indices of the functions in order of name, then hash.
     pub(super) fn sorted(&self, is_wanted: impl Fn(usize) -> bool) -> Vec<usize> {
-        let functions =
-            self.layout.functions.iter().enumerate().filter(|(index, _)| is_wanted(*index));
-        let mut keys: Vec<_> = functions
-            .map(|(index, function)| (self.layout.name(function), function.hash, index))
-            .collect();
-        parallel::sort_by_key(&mut keys, |&key| key);
-        keys.into_iter().map(|(.., index)| index).collect()
+        let functions = &self.layout.functions;
+        let wanted = (0..self.len()).filter(|&index| is_wanted(index));
+        sorted_by_name(
+            wanted,
+            |index| self.layout.name(&functions[index]),
+            |index| functions[index].hash,
+        )
     }
 }
 

@@ -6,10 +6,12 @@ use std::sync::{Arc, OnceLock};
 use hashbrown::HashMap;
 
 use super::flags::{Flag, Flags};
+use super::join::without_repeats;
 use super::part::{Part, Record, ValueKind};
+use super::read::indexed::listed_names;
 use super::release::Label;
 use super::statistics::StoredSummary;
-use super::sum::{Sum, without_repeats};
+use super::sum::Sum;
 use super::traces::Traces;
 use crate::error::Result;
 use crate::family::{Encoding, Origin};
@@ -99,9 +101,7 @@ impl InstrProfile {
         if let Some((sum, _)) = self.sum.get() {
             return Ok(sum);
         }
-        if let [part] = &*self.parts
-            && let Some(sum) = without_repeats(part)
-        {
+        if let Some(sum) = without_repeats(&self.parts) {
             return Ok(&self.sum.get_or_init(|| (sum, false)).0);
         }
         let (mut sum, origin) = (Sum::default(), Origin { name: self.name.clone(), weight: 1 });
@@ -121,26 +121,28 @@ impl InstrProfile {
             named.chain(traced).map(|hash| (hash, None)).collect();
         names.remove(&0);
         let layouts = self.parts().iter().map(|part| &*part.layout);
-        let mut learn = |candidates: Vec<&'a [u8]>| {
+        // Hashing every name is the last resort.
+        let stored = self.stored.as_ref().filter(|_| !names.is_empty());
+        let listed = stored
+            .and_then(|stored| listed_names(&stored.file, |hash| names.contains_key(&hash)).ok());
+        let mut learn = |candidates: &mut dyn Iterator<Item = &'a [u8]>| {
             if names.values().any(Option::is_none) {
-                for (hash, name) in parallel::map_slice(&candidates, |name| name_hash(name))
-                    .into_iter()
-                    .zip(candidates)
-                {
+                let candidates = Vec::from_iter(candidates);
+                let hashes = parallel::map_slice(&candidates, |name| name_hash(name));
+                for (hash, name) in hashes.into_iter().zip(candidates) {
                     names.entry(hash).and_modify(|known| *known = Some(name));
                 }
             }
         };
+        learn(&mut listed.into_iter().flatten());
         learn(
-            layouts
+            &mut layouts
                 .clone()
-                .flat_map(|layout| layout.symbols.iter().chain(layout.vtables.iter()))
-                .collect(),
+                .flat_map(|layout| layout.symbols.iter().chain(layout.vtables.iter())),
         );
         learn(
-            layouts
-                .flat_map(|layout| layout.functions.iter().map(|function| layout.name(function)))
-                .collect(),
+            &mut layouts
+                .flat_map(|layout| layout.functions.iter().map(|function| layout.name(function))),
         );
         Targets(names)
     }

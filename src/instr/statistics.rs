@@ -1,6 +1,8 @@
 //! The summary of an instrumentation profile.
 
-use super::part::Record;
+use super::flags::Flag;
+use super::part::{Part, Record};
+use super::profile::Header;
 use crate::distribution::{Cutoff, Distribution, Histogram, stored_differences};
 use crate::error::Result;
 use crate::io::Cursor;
@@ -19,18 +21,45 @@ pub struct Statistics {
     pub max_internal: u64,
 }
 
+/// What one thread has seen on the way to [`Statistics`].
+#[derive(Default)]
+pub struct Tally {
+    counters: Histogram,
+    functions: u64,
+    max_entry: u64,
+    max_internal: u64,
+}
+
+impl Tally {
+    /// Takes in one function.
+    #[inline]
+    pub fn add(&mut self, record: &Record<'_>) {
+        if !record.is_marked() {
+            record.counts.iter().for_each(|&count| self.counters.add(count));
+            self.functions += 1;
+            self.max_entry = record.counts[0].max(self.max_entry);
+            self.max_internal =
+                record.counts[1..].iter().copied().fold(self.max_internal, u64::max);
+        }
+    }
+}
+
 impl Statistics {
     /// The figures of `records`.
     pub fn of<'a>(records: impl Iterator<Item = Record<'a>>) -> Statistics {
-        let mut histogram = Histogram::default();
-        let (mut functions, mut max_entry, mut max_internal) = (0, 0, 0);
-        for record in records.filter(|record| !record.is_marked()) {
-            record.counts.iter().for_each(|&count| histogram.add(count));
-            functions += 1;
-            max_entry = record.counts[0].max(max_entry);
-            max_internal = record.counts[1..].iter().copied().fold(max_internal, u64::max);
+        let mut tally = Tally::default();
+        records.for_each(|record| tally.add(&record));
+        Statistics::join(vec![tally])
+    }
+
+    /// The figures of all that `tallies` have seen.
+    pub fn join(tallies: Vec<Tally>) -> Statistics {
+        Statistics {
+            functions: tallies.iter().map(|tally| tally.functions).sum(),
+            max_entry: tallies.iter().map(|tally| tally.max_entry).fold(0, u64::max),
+            max_internal: tallies.iter().map(|tally| tally.max_internal).fold(0, u64::max),
+            counters: Distribution::new(tallies.into_iter().map(|tally| tally.counters)),
         }
-        Statistics { counters: Distribution::new([histogram]), functions, max_entry, max_internal }
     }
 
     pub(super) fn to_stored(&self, cutoffs: &[u32]) -> StoredSummary {
@@ -47,16 +76,45 @@ impl Statistics {
     }
 }
 
-/// Adds the summary of `records` to `sheet`, with how much of the program they reach.
-pub(super) fn summarize<'a>(
-    records: impl Iterator<Item = Record<'a>> + Clone,
+/// Adds the summary of the `functions` that are no context-sensitive ones to `sheet`, and that of
+/// the others as a part of it.
+pub(super) fn summarize(
+    functions: &Part,
+    header: &Header,
     options: &SummaryOptions,
     sheet: &mut Sheet,
 ) {
-    let Statistics { counters, max_entry, max_internal, .. } = Statistics::of(records.clone());
-    let totals: Vec<_> = records.clone().map(|record| (record.total(), record.name)).collect();
-    let (functions, reached) =
-        (totals.len() as u64, records.filter(Record::is_reached).count() as u64);
+    let [mut plain, mut sensitive] = [(); 2].map(|()| Reach::default());
+    plain.totals.reserve(functions.len());
+    for record in functions.records() {
+        let reach = if header.is_context_sensitive(&record) { &mut sensitive } else { &mut plain };
+        reach.tally.add(&record);
+        reach.totals.push((record.total(), record.name));
+        reach.reached += u64::from(record.is_reached());
+    }
+    add_reach(plain, options, sheet);
+    if header.flags.has(Flag::CONTEXT_SENSITIVE) || !sensitive.totals.is_empty() {
+        let mut part = Sheet::default();
+        add_reach(sensitive, options, &mut part);
+        sheet.parts.push((Field("context_sensitive", "Context-sensitive counts"), part));
+    }
+}
+
+/// Some functions, and how many of them ran.
+#[derive(Default)]
+struct Reach<'a> {
+    tally: Tally,
+    totals: Vec<(u64, &'a [u8])>,
+    reached: u64,
+}
+
+fn add_reach(
+    Reach { tally, totals, reached }: Reach<'_>,
+    options: &SummaryOptions,
+    sheet: &mut Sheet,
+) {
+    let Statistics { counters, max_entry, max_internal, .. } = Statistics::join(vec![tally]);
+    let functions = totals.len() as u64;
     sheet.add("functions", "Functions", Value::Count(functions));
     sheet.add("functions_reached", "Functions reached", Value::Count(reached));
     sheet.add(

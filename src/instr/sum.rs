@@ -6,11 +6,9 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::hash::BuildHasher;
 use std::sync::{Arc, Weak};
 
-use hashbrown::hash_table::Entry;
-use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
+use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::builder::span;
@@ -328,41 +326,16 @@ impl Sum {
     }
 }
 
-fn site_of((seen, _): &Value) -> (u32, ValueKind, u32) {
+pub(super) fn site_of((seen, _): &Value) -> (u32, ValueKind, u32) {
     (seen.function, seen.kind, seen.site)
 }
 
-fn is_unknown((seen, _): &Value) -> bool {
+pub(super) fn is_unknown((seen, _): &Value) -> bool {
     seen.value == 0 && seen.kind != ValueKind::Size
 }
 
-fn hottest_first(value: &Value) -> impl Ord + use<> {
+pub(super) fn hottest_first(value: &Value) -> impl Ord + use<> {
     (site_of(value), Reverse(value.1), value.0.value)
-}
-
-/// The sum of `part` alone, if it lists nothing twice. That saves copying its functions and names.
-pub(super) fn without_repeats(part: &Part) -> Option<Part> {
-    let (layout, hasher) = (&part.layout, DefaultHashBuilder::default());
-    let keys = parallel::map_slice(&layout.functions, |function| {
-        hasher.hash_one((layout.name(function), function.hash))
-    });
-    let mut met = HashTable::with_capacity(keys.len());
-    let is_new = |key: u64| {
-        let entry = met.entry(key, |&other| other == key, |&key| key);
-        matches!(entry, Entry::Vacant(_)).then(|| entry.insert(key)).is_some()
-    };
-    if !layout.vtables.iter().is_sorted_by(|a, b| a < b) || !keys.into_iter().all(is_new) {
-        return None;
-    }
-    let mut sum = part.clone();
-    for site in sum.values.chunk_by_mut(|a, b| site_of(a) == site_of(b)) {
-        site.sort_unstable_by_key(|(seen, _)| seen.value);
-        if site.array_windows().any(|[a, b]| a.0 == b.0 && !is_unknown(a)) {
-            return None;
-        }
-        site.sort_unstable_by_key(hottest_first);
-    }
-    Some(sum)
 }
 
 /// Appends `length` zeros, and says where they are.

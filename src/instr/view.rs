@@ -1,6 +1,6 @@
 //! The common view of an instrumentation profile.
 
-use super::part::{Part, ValueKind};
+use super::part::{Part, Record, ValueKind};
 use super::profile::{InstrProfile, Targets};
 use crate::error::Result;
 use crate::family::{Item, Row, Section, View};
@@ -10,7 +10,7 @@ const CALL_SITE: u64 = 1;
 
 pub(super) struct InstrView<'a> {
     functions: &'a Part,
-    items: Vec<Item<'a>>,
+
     sections: Vec<Section>,
     targets: std::sync::OnceLock<Targets<'a>>,
     profile: &'a InstrProfile,
@@ -19,26 +19,18 @@ pub(super) struct InstrView<'a> {
 impl InstrView<'_> {
     pub fn new(profile: &InstrProfile) -> Result<InstrView<'_>> {
         let functions = profile.functions()?;
-        let items: Vec<_> = (functions.records())
-            .map(|record| Item {
-                name: record.name,
-                section: profile.header.is_context_sensitive(&record).into(),
-                shape: [record.hash, record.counts.len() as u64],
-                weight: record.total(),
-                ..Item::default()
-            })
-            .collect();
-        let weights = |section| {
-            items.iter().filter(move |item| item.section == section).map(|item| item.weight)
-        };
-        let mut sections = Section::whole(weights(0));
-        if weights(1).next().is_some() {
-            sections.push(Section {
-                name: b"context-sensitive".into(),
-                ..Section::whole(weights(1)).remove(0)
-            });
+        let mut weights = [Some(0), None];
+        for record in functions.records() {
+            let weight =
+                weights[usize::from(profile.header.is_context_sensitive(&record))].get_or_insert(0);
+            *weight = record.total().saturating_add(*weight);
         }
-        Ok(InstrView { functions, items, sections, targets: Default::default(), profile })
+        let section = |(name, weight): (&str, Option<u64>)| {
+            Some(Section { name: name.into(), weight: weight? })
+        };
+        let sections =
+            ["", "context-sensitive"].into_iter().zip(weights).filter_map(section).collect();
+        Ok(InstrView { functions, sections, targets: Default::default(), profile })
     }
 }
 
@@ -47,8 +39,15 @@ impl View for InstrView<'_> {
         &self.sections
     }
 
-    fn items(&self) -> Vec<Item<'_>> {
-        self.items.clone()
+    fn items<'v>(&'v self) -> Vec<Item<'v>> {
+        let item = |record: Record<'v>| Item {
+            name: record.name,
+            section: self.profile.header.is_context_sensitive(&record).into(),
+            shape: [record.hash, record.counts.len() as u64],
+            weight: record.total(),
+            ..Item::default()
+        };
+        self.functions.records().map(item).collect()
     }
 
     fn rows<'v>(&'v self, index: usize, rows: &mut Vec<Row<'v>>) -> Result<()> {

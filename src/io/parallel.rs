@@ -57,7 +57,7 @@ pub fn pipeline<Item, State: Default + Send, Done: Send>(
         return Ok(vec![state]);
     }
     let threads = jobs().min(most_items);
-    let (take_ticket, return_ticket) = crossbeam_channel::bounded(2 * threads + 2);
+    let (take_ticket, return_ticket) = crossbeam_channel::bounded(2 * threads);
     let run = Run {
         jobs: jobs(),
         threads,
@@ -189,12 +189,13 @@ pub fn gather<Item, State: Default + Send>(
     pipeline(items, work, |()| Ok(()))
 }
 
-/// Renders every item into a buffer, on many threads, and writes the buffers in order.
+/// Renders every item into a buffer, on many threads, and writes the buffers in order. Returns the
+/// state of each worker.
 pub fn render<Item, State: Default + Send>(
     items: impl Iterator<Item = Item> + Send,
     out: Sink<'_>,
     work: impl Fn(&mut State, Item, &mut Vec<u8>) -> Result<()> + Sync,
-) -> Result<()> {
+) -> Result<Vec<State>> {
     let buffers = Pool::<Vec<u8>>::default();
     let fill = |state: &mut State, item| {
         let mut buffer = buffers.take();
@@ -206,7 +207,7 @@ pub fn render<Item, State: Default + Send>(
         buffers.put(buffer);
         Ok(())
     };
-    pipeline(items, fill, write).map(drop)
+    pipeline(items, fill, write)
 }
 
 /// Renders the elements of a list by their index. `sizes` are about the bytes that each takes.
@@ -219,6 +220,7 @@ pub fn render_each(
         batch.for_each(|index| work(index, buffer));
         Ok(())
     })
+    .map(drop)
 }
 
 /// Sorts `items`, on many threads if there are enough of them.

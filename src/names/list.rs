@@ -57,6 +57,14 @@ impl NameList {
         &self.text[start..end]
     }
 
+    /// Brings the names at `ids` into the cache. Here the misses overlap; in a writer each stalls it.
+    #[inline]
+    pub fn fetch(&self, ids: impl Iterator<Item = NameId>) {
+        let text = &*self.text;
+        let ends = ids.map(|id| self.spans[id as usize]).flat_map(|(start, end)| [start, end]);
+        std::hint::black_box(ends.fold(0, |bits, at| bits | text.get(at).unwrap_or(&0)));
+    }
+
     /// The names in order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
         let text = &*self.text;

@@ -2,10 +2,12 @@
 
 mod interner;
 mod list;
+mod sort;
 
 pub use interner::Interner;
 pub use list::{NameId, NameList};
 use md5::{Digest, Md5};
+pub use sort::sorted_by_name;
 use symbolic_common::Name;
 use symbolic_demangle::{Demangle, DemangleOptions};
 

@@ -9,7 +9,7 @@ use crate::family::{Recent, Session, Source};
 use crate::instr::INDEXED;
 use crate::instr::builder::Builder;
 use crate::instr::flags::{Flag, Flags};
-use crate::instr::part::{Layout, Uniformity};
+use crate::instr::part::{Function, Layout, Part, Uniformity};
 use crate::instr::profile::{Header, InstrProfile, Stored};
 use crate::instr::release::{Label, NEWEST_INDEXED};
 use crate::instr::statistics::{Statistics, StoredSummary};
@@ -19,6 +19,9 @@ use crate::names::{NameList, name_hash};
 use crate::text::quoted;
 
 pub(in crate::instr) const MAGIC: [u8; 8] = *b"\xfflprofi\x81";
+
+/// Less than this is not worth a thread.
+const STRETCH_BYTES: usize = 1 << 20;
 
 /// The header and summaries of a file. A section that its version lacks is `None`.
 struct Opening<'a> {
@@ -77,35 +80,51 @@ impl<'a> Opening<'a> {
         Ok((cursor.elements(buckets, 8, "the buckets")?.as_chunks().0, names))
     }
 
-    /// Shows `visit` each entry, with the offset of its bucket.
-    #[inline]
-    fn walk(&self, mut visit: impl FnMut(usize, Entry<'a>) -> Result<()>) -> Result<()> {
-        let (mut cursor, mut left) = (self.entries, self.table()?.1);
-        while left > 0 {
-            let bucket = cursor;
-            let names = u16::from_le_bytes(cursor.array("the size of a bucket")?);
-            left = left
-                .checked_sub(names.into())
-                .ok_or_else(|| bucket.expected(format_args!("at most {left} more names")))?;
-            for _ in 0..names {
-                let hash = cursor.u64("a name's hash")?;
-                let (name_length, data_length) =
-                    (cursor.u64("a name's length")?, cursor.u64("the size of a function")?);
-                visit(
-                    bucket.position(),
-                    (
-                        hash,
-                        cursor.take(name_length, "a name")?,
-                        cursor.split(data_length, "a function")?,
-                    ),
-                )?;
+    /// The entries cut into at most `count` stretches, where the hash table says that buckets start.
+    fn stretches(&self, count: usize) -> Result<Vec<Cursor<'a>>> {
+        let (buckets, mut rest, mut stretches) = (self.table()?.0, self.entries, Vec::new());
+        for later in buckets.chunks(buckets.len().div_ceil(count).max(1)).skip(1) {
+            let mut starts = later.iter().map(|start| u64::from_le_bytes(*start));
+            if let Some(length) = starts.find_map(|start| start.checked_sub(rest.position() as u64))
+            {
+                stretches.push(rest.split(length, "a bucket")?);
             }
         }
-        if cursor.rest().len() >= 8 {
-            cursor.finish("the functions that the hash table counts")
-        } else {
-            Ok(())
+        stretches.push(rest);
+        Ok(stretches)
+    }
+
+    /// Reads each of `stretches` as a part, on a thread of its own.
+    fn parts(&self, file: &Bytes, stretches: &[Cursor<'a>]) -> Result<Vec<Part>> {
+        let read = |(index, &(mut stretch)): (usize, &Cursor<'a>)| {
+            // What the file claims counts only as far as it has the bytes for it.
+            let room = |claim: fn(&StoredSummary) -> u64, bytes_each| {
+                (self.summaries.first().map_or(0, claim) as usize)
+                    .min(stretch.rest().len() / bytes_each)
+            };
+            let mut builder = Builder::borrowing(
+                file,
+                room(StoredSummary::functions, 32),
+                room(StoredSummary::counters, 8),
+            );
+            let names = walk(&mut stretch, |_, (_, name, data)| {
+                records(name, data, self.version, &mut builder)
+            })?;
+            let vtables = match index + 1 == stretches.len() {
+                true => self.vtables()?,
+                false => stretch.finish("a bucket").map(|()| NameList::default())?,
+            };
+            Ok((builder.finish(vtables), names))
+        };
+        let (parts, names): (_, Vec<u64>) =
+            parallel::map(stretches.iter().enumerate(), read)?.into_iter().unzip();
+        let (names, claimed) = (names.iter().sum::<u64>(), self.table()?.1);
+        if names != claimed {
+            return Err(self.buckets.expected(format_args!(
+                "a hash table that counts the file's {names} names, not {claimed}"
+            )));
         }
+        Ok(parts)
     }
 
     fn build_ids(&self) -> Result<Vec<Vec<u8>>> {
@@ -134,6 +153,27 @@ impl<'a> Opening<'a> {
     }
 }
 
+/// Shows `visit` each entry with the offset of its bucket, and counts them. Leaves the padding.
+#[inline]
+fn walk<'a>(
+    cursor: &mut Cursor<'a>,
+    mut visit: impl FnMut(usize, Entry<'a>) -> Result<()>,
+) -> Result<u64> {
+    let mut count = 0;
+    while cursor.rest().len() >= 8 {
+        let bucket = cursor.position();
+        for _ in 0..u16::from_le_bytes(cursor.array("the size of a bucket")?) {
+            let hash = cursor.u64("a name's hash")?;
+            let (name_length, data_length) =
+                (cursor.u64("a name's length")?, cursor.u64("the size of a function")?);
+            let name = cursor.take(name_length, "a name")?;
+            visit(bucket, (hash, name, cursor.split(data_length, "a function")?))?;
+            count += 1;
+        }
+    }
+    Ok(count)
+}
+
 /// The version word and build ids, as far as the file has them.
 pub(in crate::instr) fn identify(file: &Bytes) -> (Option<u64>, Vec<Vec<u8>>) {
     let word = file.cursor().at(8, "").and_then(|mut cursor| cursor.u64(""));
@@ -152,28 +192,12 @@ pub(super) fn read(source: &Source, session: &Session) -> Result<InstrProfile> {
         ));
     }
     let flags = opening.flags.of_profile()?;
-    // What the file claims counts only as far as it has the bytes for it.
-    let room = |claimed: u64, bytes_each| {
-        (claimed as usize).min(opening.entries.rest().len() / bytes_each)
-    };
-    let claimed = |figure: fn(&StoredSummary) -> u64| opening.summaries.first().map_or(0, figure);
-    let (functions, counters) =
-        (claimed(StoredSummary::functions), claimed(StoredSummary::counters));
-    let mut builder = Builder::borrowing(file, room(functions, 32), room(counters, 8));
-    opening.walk(|_, (_, name, mut data)| {
-        loop {
-            let start = data;
-            let hash = data.u64("a function's hash")?;
-            counts(&mut data, opening.version, &mut builder)?;
-            builder.close(name, hash).map_err(|error| error.at(start.place()))?;
-            if data.is_at_end() {
-                return Ok(());
-            }
-        }
-    })?;
-    let mut part = builder.finish(opening.vtables()?);
-    part.layout = shared(part.layout, session);
-    let parts = vec![part];
+    let threads = parallel::jobs().min(file.len().div_ceil(STRETCH_BYTES));
+    // A wrong hash table must not decide the outcome, so a failure is left to a plain walk.
+    let split = (threads > 1).then(|| opening.parts(file, &opening.stretches(threads)?));
+    let mut parts =
+        split.and_then(Result::ok).map_or_else(|| opening.parts(file, &[opening.entries]), Ok)?;
+    parts.iter_mut().for_each(|part| part.layout = shared(&part.layout, session));
     let header = Header {
         flags,
         label: Label::of_indexed(opening.version, &parts),
@@ -187,6 +211,20 @@ pub(super) fn read(source: &Source, session: &Session) -> Result<InstrProfile> {
         file_version: opening.version.into(),
         ..InstrProfile::new(INDEXED, source.name.clone(), header, parts)
     })
+}
+
+/// Reads the functions called `name`.
+#[inline(always)]
+fn records(name: &[u8], mut data: Cursor<'_>, version: u32, builder: &mut Builder) -> Result<()> {
+    loop {
+        let start = data;
+        let hash = data.u64("a function's hash")?;
+        counts(&mut data, version, builder)?;
+        builder.close(name, hash).map_err(|error| error.at(start.place()))?;
+        if data.is_at_end() {
+            return Ok(());
+        }
+    }
 }
 
 /// Reads all of a record after its hash.
@@ -221,7 +259,7 @@ fn counts(data: &mut Cursor<'_>, version: u32, builder: &mut Builder) -> Result<
 }
 
 /// An earlier file's layout if it is the same as this one, so that a merge has a plan for it.
-fn shared(layout: Arc<Layout>, session: &Session) -> Arc<Layout> {
+fn shared(layout: &Arc<Layout>, session: &Session) -> Arc<Layout> {
     let recent = session.memory::<Recent<Arc<Layout>>>();
     let fingerprint =
         (layout.functions.len(), layout.functions.last().map(|last| last.counters.start));
@@ -229,18 +267,30 @@ fn shared(layout: Arc<Layout>, session: &Session) -> Arc<Layout> {
         known.functions.len() == layout.functions.len()
             && known.vtables.iter().eq(layout.vtables.iter())
             && known.functions.iter().zip(&layout.functions).all(|(a, b)| {
-                *a == crate::instr::part::Function { name: a.name, ..*b }
-                    && known.name(a) == layout.name(b)
+                *a == Function { name: a.name, ..*b } && known.name(a) == layout.name(b)
             })
     };
     let found = recent.find(fingerprint, is_same);
     Arc::clone(&found.unwrap_or_else(|| recent.keep(fingerprint, layout.clone())))
 }
 
+/// The names that `file` lists under a hash that `is_wanted`. Their true hashes may be others.
+pub(in crate::instr) fn listed_names(
+    file: &Bytes,
+    is_wanted: impl Fn(u64) -> bool,
+) -> Result<Vec<&[u8]>> {
+    let mut names = Vec::new();
+    walk(&mut Opening::read(file)?.entries, |_, (hash, name, _)| {
+        names.extend(is_wanted(hash).then_some(name));
+        Ok(())
+    })?;
+    Ok(names)
+}
+
 /// What the summaries and the hash table of an indexed file say that is not true.
 pub(in crate::instr) fn audit(profile: &InstrProfile) -> Result<Vec<String>> {
     let Some(Stored { file, summaries }) = &profile.stored else { return Ok(Vec::new()) };
-    let records = profile.parts[0].records();
+    let records = profile.parts.iter().flat_map(Part::records);
     let mut findings = Vec::new();
     for (summary, has_context_bit) in summaries.iter().zip([false, true]) {
         let finding = summary.disagreement(&Statistics::of(
@@ -252,8 +302,8 @@ pub(in crate::instr) fn audit(profile: &InstrProfile) -> Result<Vec<String>> {
         );
     }
     let opening = Opening::read(file)?;
-    let (buckets, mut entries) = (opening.table()?.0, Vec::with_capacity(profile.parts[0].len()));
-    opening.walk(|bucket, (hash, name, _)| {
+    let (buckets, mut entries) = (opening.table()?.0, Vec::new());
+    walk(&mut { opening.entries }, |bucket, (hash, name, _)| {
         entries.push((bucket as u64, hash, name));
         Ok(())
     })?;

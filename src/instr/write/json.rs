@@ -57,7 +57,7 @@ pub(in crate::instr) fn records(
     let mut write = |part: &Part, order: Vec<usize>| {
         let sizes = order.iter().map(|&index| part.size_of(index));
         framing.records(sizes, out, |position, out| {
-            members(&part.record(order[position]), &targets, out)
+            members(&part.record_in(&order, position), &targets, out)
         })
     };
     // A file goes into the stream as it is, so that a later merge can settle what it contradicts.

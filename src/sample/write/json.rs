@@ -68,6 +68,7 @@ fn write_styled(profile: &SampleProfile, style: Style, out: Sink<'_>) -> Result<
     };
     walk::render(records, &functions, batch_bytes, out, |(): &mut (), function, walk, out| {
         out.put(if std::ptr::eq(function, functions[0]) { first } else { between });
+        walk.fetch(&names);
         Writer { profile, style, names: &names, glue: &glue, out }.function(function, walk);
         out.put(after_each);
     })?;

@@ -21,6 +21,7 @@ pub(super) fn write(profile: &SampleProfile, survey: &Survey, out: Sink<'_>) -> 
     })?;
     let functions = profile.records.hottest_first();
     walk::render(&profile.records, &functions, 64 << 10, out, |(): &mut (), function, walk, out| {
+        walk.fetch(&profile.records.names.list);
         Writer { profile, out }.function(function, walk);
     })
 }

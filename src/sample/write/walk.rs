@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use crate::error::Result;
 use crate::io::{Sink, parallel};
+use crate::names::NameList;
 use crate::sample::entry::{Entry, Kind};
 use crate::sample::records::{Function, Records};
 use crate::sample::tree::Tree;
@@ -31,6 +32,11 @@ impl<'a> Walk<'a> {
     /// A second walk from here, which leaves this one where it is.
     pub fn again(&mut self) -> Walk<'_> {
         Walk(self.0)
+    }
+
+    /// Has `names` fetch those that are still to come.
+    pub fn fetch(&self, names: &NameList) {
+        names.fetch(self.0.iter().map(|entry| entry.name()));
     }
 
     /// How many body lines come next.
@@ -119,4 +125,5 @@ pub fn render<State: Default + Send>(
             Ok(())
         },
     )
+    .map(drop)
 }
