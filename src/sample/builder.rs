@@ -15,6 +15,7 @@ pub(super) struct Builder {
     pub entries: Vec<Entry>,
     /// What the functions so far show of the profile.
     pub traits: Traits,
+    ids: Vec<NameId>,
     frames: Vec<Frame>,
     functions: Vec<Function>,
     bytes: Vec<u8>,
@@ -60,6 +61,20 @@ impl Builder {
             bytes: start..self.bytes.len(),
             metadata: 0..0,
         });
+    }
+
+    /// The same for a function all of whose names came from [`Interner::defer`].
+    pub fn close_deferred(&mut self, name: NameId, callers: Option<&[Frame]>) {
+        self.names.resolve(&mut self.ids);
+        let id = |deferred: NameId| self.ids[deferred as usize];
+        for entry in &mut self.entries {
+            let name =
+                std::hint::select_unpredictable(entry.kind().is_named(), id(entry.name()), 0);
+            *entry = entry.named(name);
+        }
+        let frame = |caller: &Frame| Frame { name: id(caller.name), ..*caller };
+        let callers = callers.map(|callers| Vec::from_iter(callers.iter().map(frame)));
+        self.close(id(name), callers.as_deref());
     }
 
     /// What `builders` collected under the names of `records`. Equal functions are not added yet.

@@ -167,6 +167,12 @@ impl Entry {
         self.key as u32
     }
 
+    /// The same entry under another name.
+    #[inline(always)]
+    pub(super) fn named(self, name: NameId) -> Entry {
+        Entry { key: self.key >> 32 << 32 | u128::from(name), ..self }
+    }
+
     /// The same entry at another depth.
     pub fn at_depth(self, depth: u16) -> Entry {
         Entry::new(depth, self.kind(), self.location(), self.name(), self.value)

@@ -124,7 +124,7 @@ impl<'de> Visitor<'de> for Nodes<'_> {
         let (mut checksum, mut attributes, mut place) = (0, 0, Placement::default());
         while let Some(key) = map.next_key::<Name<'_>>()? {
             match &*key {
-                b"name" => name = Some(builder.names.intern(&map.next_value::<Name<'_>>()?)),
+                b"name" => name = Some(builder.names.defer(&map.next_value::<Name<'_>>()?)),
                 b"total" => total = Some(map.next_value::<Count>()?.0),
                 b"body" => map.next_value_seed(Array(Sites {
                     builder,
@@ -154,7 +154,7 @@ impl<'de> Visitor<'de> for Nodes<'_> {
         builder.annotate(node, checksum, attributes.into());
         if depth == 0 {
             builder.entries[0].value = total;
-            builder.close(name, callers.as_deref());
+            builder.close_deferred(name, callers.as_deref());
         } else {
             builder.entries[node] = Entry::new(depth, Kind::Inlinee, place.location, name, total);
         }
@@ -172,7 +172,7 @@ fn read_callers<'de, A: MapAccess<'de>>(
         return Err(de::Error::custom(context::too_long()));
     }
     let frame = |Caller { function, line, discriminator }| Frame {
-        name: builder.names.intern(&function),
+        name: builder.names.defer(&function),
         location: Location { line, discriminator },
     };
     Ok(Some(callers.into_iter().map(frame).collect()))
@@ -187,7 +187,7 @@ fn read_vtables<'de, A: MapAccess<'de>>(
     for Vtable { line, discriminator, name, samples } in
         map.next_value::<Option<Vec<_>>>()?.unwrap_or_default()
     {
-        let name = builder.names.intern(&name);
+        let name = builder.names.defer(&name);
         builder.entries.push(Entry::new(
             depth,
             Kind::Vtable,
@@ -284,7 +284,7 @@ impl<'de> Elements<'de> for Calls<'_> {
             samples: Count,
         }
         let Some(Call { function, samples }) = array.next_element()? else { return Ok(false) };
-        let name = self.builder.names.intern(&function);
+        let name = self.builder.names.defer(&function);
         self.builder.entries.push(Entry::new(
             self.depth,
             Kind::Call,

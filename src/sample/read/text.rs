@@ -128,7 +128,7 @@ impl Parser {
             return Err(too_deep());
         }
         self.open.push(OpenNode { entry: self.builder.entries.len(), ..OpenNode::default() });
-        let name = self.builder.names.intern(name);
+        let name = self.builder.names.defer(name);
         self.builder.entries.push(Entry::new(depth, Kind::Inlinee, location, name, total));
         Ok(())
     }
@@ -139,7 +139,7 @@ impl Parser {
             list = list.trim_ascii_start();
             let (name, count, rest) =
                 first_target(list).ok_or_else(|| unexpected("a target's NAME:COUNT", list))?;
-            let name = self.builder.names.intern(name);
+            let name = self.builder.names.defer(name);
             self.builder.entries.push(Entry::new(
                 self.open.len() as u16,
                 kind,
@@ -178,9 +178,9 @@ impl Parser {
         // Files that were saved with a byte order mark and then concatenated have one in the middle.
         let key = key.strip_prefix("\u{feff}".as_bytes()).unwrap_or(key);
         let names = &mut self.builder.names;
-        let leaf = context::parse(key, &mut self.callers, |name| names.intern(name))?;
+        let leaf = context::parse(key, &mut self.callers, |name| names.defer(name))?;
         self.is_context = leaf.is_some();
-        self.name = leaf.unwrap_or_else(|| names.intern(key));
+        self.name = leaf.unwrap_or_else(|| names.defer(key));
         self.builder.open(total, head);
         self.open.push(OpenNode::default());
         Ok(())
@@ -199,7 +199,7 @@ impl Parser {
     fn close_function(&mut self) {
         if !self.open.is_empty() {
             self.close_nodes(0);
-            self.builder.close(self.name, self.is_context.then_some(&self.callers));
+            self.builder.close_deferred(self.name, self.is_context.then_some(&self.callers));
         }
     }
 }
