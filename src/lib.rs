@@ -31,6 +31,7 @@ pub mod load;
 pub mod merge;
 pub mod monitor;
 pub mod names;
+mod rank;
 pub mod registry;
 pub mod report;
 pub mod sample;

@@ -62,7 +62,10 @@ pub fn fraction(part: u64, whole: u64) -> f64 {
 impl<'v> Comparison<'v> {
     /// Compares the views. A count is hot if it reaches its side's `hot` threshold.
     pub fn new(views: [&'v dyn View; 2], hot: [u64; 2]) -> Result<Comparison<'v>> {
-        let mut items = parallel::map(views.into_iter(), |view| Ok(view.items()))?;
+        let mut items = parallel::map(views.into_iter(), |view| {
+            view.prepare_rows();
+            Ok(view.items())
+        })?;
         let items = [items.remove(0), items.remove(0)];
         let mut comparison = Comparison { views, items, pairs: Vec::new() };
         let mut pairs = comparison.paired();

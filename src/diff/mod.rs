@@ -9,9 +9,10 @@ pub use compare::{Comparison, Pair, Retargeted, fraction};
 pub use pairing::pair_up;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::family::{Profile, View, kind_of};
+use crate::family::{Item, Profile, View, kind_of};
 use crate::load::Loaded;
 use crate::names::demangle;
+use crate::rank::keep_first;
 use crate::sheet::{Field, Sheet, Table, Value};
 use crate::text::nonempty;
 
@@ -92,11 +93,7 @@ impl Comparison<'_> {
         };
         let order =
             |a: &(f64, _), b: &(f64, _)| b.0.total_cmp(&a.0).then_with(|| key(a.1).cmp(&key(b.1)));
-        if top < pairs.len() {
-            pairs.select_nth_unstable_by(top, order);
-            pairs.truncate(top);
-        }
-        pairs.sort_by(order);
+        keep_first(&mut pairs, top, order);
         let is_time = self.views[0].traits().is_time;
         let row = |(_, pair): (f64, &Pair)| {
             let (item, section) = self.either(pair);
@@ -125,14 +122,18 @@ impl Comparison<'_> {
         Table { field, columns: columns.into(), rows: pairs.into_iter().map(row).collect() }
     }
 
-    fn retargeted(&self, top: usize) -> Table {
+    fn retargeted<'s>(&'s self, top: usize) -> Table {
         let mut sites: Vec<_> = self
             .pairs
             .iter()
             .flat_map(|pair| pair.retargeted.iter().map(move |site| (self.either(pair).0, site)))
+            .enumerate()
             .collect();
-        sites.sort_by_key(|(item, site)| (Reverse(site.targets[1].2), item.name, item.context));
-        let row = |(item, site): (&crate::family::Item<'_>, &Retargeted)| {
+        let key = |&(position, (item, site)): &(usize, (&'s Item<'_>, &Retargeted))| {
+            (Reverse(site.targets[1].2), item.name, nonempty(item.context), position)
+        };
+        keep_first(&mut sites, top, |a, b| key(a).cmp(&key(b)));
+        let row = |(_, (item, site)): (usize, (&Item<'_>, &Retargeted))| {
             let [base, test] = site.targets.each_ref().map(|(name, main, all)| {
                 [Value::share(*main as f64, *all as f64), Value::text(demangle(name))]
             });
@@ -163,7 +164,7 @@ impl Comparison<'_> {
         Table {
             field: Field("retargeted", "Calls whose main target changed"),
             columns: columns.into(),
-            rows: sites.into_iter().take(top).map(row).collect(),
+            rows: sites.into_iter().map(row).collect(),
         }
     }
 

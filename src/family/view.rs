@@ -132,6 +132,9 @@ pub trait View: Send + Sync {
     /// All functions. Other methods take an index into these.
     fn items(&self) -> Vec<Item<'_>>;
 
+    /// Does ahead what the first call of [`View::rows`] would do while other threads wait for it.
+    fn prepare_rows(&self) {}
+
     /// Replaces `rows` by those of a function, in [`Row::order`].
     fn rows<'v>(&'v self, index: usize, rows: &mut Vec<Row<'v>>) -> Result<()>;
 

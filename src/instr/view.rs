@@ -16,8 +16,8 @@ pub(super) struct InstrView<'a> {
     profile: &'a InstrProfile,
 }
 
-impl InstrView<'_> {
-    pub fn new(profile: &InstrProfile) -> Result<InstrView<'_>> {
+impl<'a> InstrView<'a> {
+    pub fn new(profile: &'a InstrProfile) -> Result<InstrView<'a>> {
         let functions = profile.functions()?;
         let mut weights = [Some(0), None];
         for record in functions.records() {
@@ -31,6 +31,10 @@ impl InstrView<'_> {
         let sections =
             ["", "context-sensitive"].into_iter().zip(weights).filter_map(section).collect();
         Ok(InstrView { functions, sections, targets: Default::default(), profile })
+    }
+
+    fn targets(&self) -> &Targets<'a> {
+        self.targets.get_or_init(|| self.profile.targets())
     }
 }
 
@@ -50,6 +54,10 @@ impl View for InstrView<'_> {
         self.functions.records().map(item).collect()
     }
 
+    fn prepare_rows(&self) {
+        self.targets();
+    }
+
     fn rows<'v>(&'v self, index: usize, rows: &mut Vec<Row<'v>>) -> Result<()> {
         let record = self.functions.record(index);
         rows.clear();
@@ -64,7 +72,7 @@ impl View for InstrView<'_> {
         let mut calls =
             record.values.iter().filter(|(seen, _)| seen.kind == ValueKind::Call).peekable();
         if calls.peek().is_some() {
-            let targets = self.targets.get_or_init(|| self.profile.targets());
+            let targets = self.targets();
             rows.extend(calls.map(|&(seen, count)| {
                 Row::call(
                     [CALL_SITE, seen.site.into()],

@@ -1,7 +1,6 @@
 //! What differs between operating systems, and all of the crate's `unsafe`.
 #![allow(unsafe_code)]
 
-use std::alloc::{GlobalAlloc, Layout, System};
 use std::fs::{File, Metadata};
 use std::io;
 use std::ops::Range;
@@ -28,43 +27,6 @@ pub(super) fn release(map: &Mmap, range: Range<usize>) {
     let _ = (map, range);
 }
 
-/// From this size on, an allocation is a mapping of its own, on huge pages.
-const LARGE_BYTES: usize = 4 << 20;
-
-/// The system's allocator, which on Linux asks for huge pages behind large allocations. Faulting
-/// in small pages is a third of the work on a large profile.
-pub struct Allocator;
-
-fn advised(block: *mut u8, size: usize) -> *mut u8 {
-    #[cfg(target_os = "linux")]
-    if size >= LARGE_BYTES && !block.is_null() {
-        let start = block.map_addr(|address| address & !0xfff);
-        // SAFETY: the advice changes no contents, and one that is refused does no harm.
-        unsafe { libc::madvise(start.cast(), size + (block.addr() & 0xfff), libc::MADV_HUGEPAGE) };
-    }
-    let _ = (size, LARGE_BYTES);
-    block
-}
-
-// SAFETY: every call goes to the system's allocator as it came, and its result comes back as it is.
-unsafe impl GlobalAlloc for Allocator {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        advised(unsafe { System.alloc(layout) }, layout.size())
-    }
-
-    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        advised(unsafe { System.alloc_zeroed(layout) }, layout.size())
-    }
-
-    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        advised(unsafe { System.realloc(block, layout, size) }, size)
-    }
-
-    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        unsafe { System.dealloc(block, layout) }
-    }
-}
-
 /// Sets up signals and the allocator. For a command's `main`; a library has no business calling it.
 pub fn set_up_process() {
     set_up_signals();
@@ -72,7 +34,7 @@ pub fn set_up_process() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: `mallopt` takes the allocator's lock and only sets thresholds.
     unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, LARGE_BYTES as libc::c_int);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 4 << 20);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 32 << 20);
     }
 }

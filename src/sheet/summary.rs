@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use super::{Field, Sheet, Table, Value};
 use crate::distribution::{COLD_CUTOFF, Distribution, HOT_CUTOFF, LLVM_CUTOFFS};
 use crate::names::demangle;
+use crate::rank::keep_first;
 
 /// What a summary should list.
 #[derive(Clone, Debug)]
@@ -59,11 +60,7 @@ impl Sheet {
     ) {
         let whole: u128 = functions.iter().map(|&(weight, _)| u128::from(weight)).sum();
         let rank = |&(weight, key): &(u64, Key)| (Reverse(weight), key);
-        if options.top < functions.len() {
-            functions.select_nth_unstable_by_key(options.top, rank);
-            functions.truncate(options.top);
-        }
-        functions.sort_unstable_by_key(rank);
+        keep_first(&mut functions, options.top, |a, b| rank(a).cmp(&rank(b)));
         let mut running = 0u128;
         let row = |(weight, key): (u64, Key)| {
             running += u128::from(weight);
