@@ -155,6 +155,7 @@ pub fn command() -> clap::Command {
     clap::Command::new("prof-compat")
         .about(about)
         .after_help(EXAMPLES)
+        .disable_help_subcommand(true)
         .subcommands(SUBCOMMANDS.iter().map(subcommand))
 }
 
