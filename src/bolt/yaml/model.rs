@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer};
+use smallvec::SmallVec;
 
 use crate::json::read::{Name, Number};
 
@@ -15,6 +16,13 @@ fn number<'de, D: Deserializer<'de>, T: TryFrom<u64>>(deserializer: D) -> Result
 
 fn name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
     Ok(Name::deserialize(deserializer)?.0.into_owned())
+}
+
+/// A short list in an allocation of just its size. Shrinking a vector would leave a hole behind.
+fn short<'de, D: Deserializer<'de>, T: Deserialize<'de> + Copy>(
+    deserializer: D,
+) -> Result<Box<[T]>, D::Error> {
+    Ok(SmallVec::<[T; 8]>::deserialize(deserializer)?[..].into())
 }
 
 fn yes() -> bool {
@@ -138,10 +146,10 @@ pub struct Block {
     #[serde(default, deserialize_with = "number")]
     pub events: u64,
     /// One for each target of each call.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "short")]
     pub calls: Box<[Call]>,
     /// The branches that leave it.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "short")]
     pub succ: Box<[Successor]>,
     /// Probes as LLVM 20 and later write them.
     #[serde(default)]
