@@ -5,8 +5,35 @@ use std::cmp::Ordering;
 /// Leaves the first `most` of `items` in `order`, sorted. `order` should leave no ties.
 pub fn keep_first<T>(items: &mut Vec<T>, most: usize, order: impl Fn(&T, &T) -> Ordering) {
     if most < items.len() {
-        items.select_nth_unstable_by(most, &order);
+        // A bound from a sample rules out nearly all the rest by count, without reading their names.
+        let sample = (items.len() / 32).max(most + 1);
+        items[..sample].select_nth_unstable_by(most, &order);
+        let mut kept = most + 1;
+        for index in sample..items.len() {
+            if order(&items[index], &items[most]).is_lt() {
+                items.swap(kept, index);
+                kept += 1;
+            }
+        }
+        items[..kept].select_nth_unstable_by(most, &order);
         items.truncate(most);
     }
     items.sort_unstable_by(order);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_are_those_of_a_whole_sort() {
+        for (step, most) in [1, 617, 999]
+            .into_iter()
+            .flat_map(|step| [0, 3, 999, 1000, 2000].map(|most| (step, most)))
+        {
+            let mut items = Vec::from_iter((0..1000).map(|n| n * step % 1000));
+            keep_first(&mut items, most, usize::cmp);
+            assert_eq!(items, Vec::from_iter(0..most.min(1000)));
+        }
+    }
 }

@@ -30,7 +30,7 @@ pub(super) fn without_repeats(parts: &[Part]) -> Option<Part> {
 }
 
 /// May also be true by chance.
-fn repeats_a_function(parts: &[Part]) -> bool {
+pub(super) fn repeats_a_function(parts: &[Part]) -> bool {
     let hasher = DefaultHashBuilder::default();
     let mut met = HashTable::with_capacity(parts.iter().map(Part::len).sum());
     parts.iter().map(|part| &*part.layout).any(|layout| {

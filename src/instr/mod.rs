@@ -147,7 +147,6 @@ impl Profile for InstrProfile {
     }
 
     fn summarize(&self, options: &SummaryOptions, sheet: &mut Sheet) -> Result<()> {
-        statistics::summarize(self.functions()?, &self.header, options, sheet);
-        Ok(())
+        statistics::summarize(self.distinct_counters()?, &self.header, options, sheet)
     }
 }

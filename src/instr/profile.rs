@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use hashbrown::HashMap;
 
 use super::flags::{Flag, Flags};
-use super::join::without_repeats;
+use super::join::{repeats_a_function, without_repeats};
 use super::part::{Part, Record, ValueKind};
 use super::read::indexed::listed_names;
 use super::release::Label;
@@ -108,6 +108,14 @@ impl InstrProfile {
         self.parts.iter().try_for_each(|part| sum.add(part, &origin))?;
         let is_saturated = sum.is_saturated;
         Ok(&self.sum.get_or_init(|| (sum.finish(), is_saturated)).0)
+    }
+
+    /// The counters of each function once, which may be had without joining the parts.
+    pub(super) fn distinct_counters(&self) -> Result<&[Part]> {
+        if self.sum.get().is_none() && !repeats_a_function(&self.parts) {
+            return Ok(&self.parts);
+        }
+        self.functions().map(std::slice::from_ref)
     }
 
     /// The names behind the hashes in its values and traces, as far as it has them.

@@ -5,7 +5,7 @@ use super::part::{Part, Record};
 use super::profile::Header;
 use crate::distribution::{Cutoff, Distribution, Histogram, stored_differences};
 use crate::error::Result;
-use crate::io::Cursor;
+use crate::io::{Cursor, parallel};
 use crate::sheet::{Field, Sheet, SummaryOptions, Value};
 use crate::text::Append;
 
@@ -76,31 +76,36 @@ impl Statistics {
     }
 }
 
-/// Adds the summary of the `functions` that are no context-sensitive ones to `sheet`, and that of
-/// the others as a part of it.
+/// Adds the summary of `parts` to `sheet`. Context-sensitive functions get one of their own in it.
 pub(super) fn summarize(
-    functions: &Part,
+    parts: &[Part],
     header: &Header,
     options: &SummaryOptions,
     sheet: &mut Sheet,
-) {
-    let [mut plain, mut sensitive] = [(); 2].map(|()| Reach::default());
-    plain.totals.reserve(functions.len());
-    for record in functions.records() {
-        let reach = if header.is_context_sensitive(&record) { &mut sensitive } else { &mut plain };
-        reach.tally.add(&record);
-        reach.totals.push((record.total(), record.name));
-        reach.reached += u64::from(record.is_reached());
-    }
+) -> Result<()> {
+    let gathered = parallel::gather(parts.iter(), |both: &mut [Reach<'_>; 2], part| {
+        for record in part.records() {
+            let reach = &mut both[usize::from(header.is_context_sensitive(&record))];
+            reach.tally.add(&record);
+            reach.totals.push((record.total(), record.name));
+            reach.reached += u64::from(record.is_reached());
+        }
+        Ok(())
+    })?;
+    let (plain, sensitive): (_, Vec<_>) =
+        gathered.into_iter().map(|[plain, sensitive]| (plain, sensitive)).unzip();
     add_reach(plain, options, sheet);
-    if header.flags.has(Flag::CONTEXT_SENSITIVE) || !sensitive.totals.is_empty() {
+    if header.flags.has(Flag::CONTEXT_SENSITIVE)
+        || sensitive.iter().any(|reach| !reach.totals.is_empty())
+    {
         let mut part = Sheet::default();
         add_reach(sensitive, options, &mut part);
         sheet.parts.push((Field("context_sensitive", "Context-sensitive counts"), part));
     }
+    Ok(())
 }
 
-/// Some functions, and how many of them ran.
+/// The functions that one thread has seen, and how many of them ran.
 #[derive(Default)]
 struct Reach<'a> {
     tally: Tally,
@@ -108,12 +113,12 @@ struct Reach<'a> {
     reached: u64,
 }
 
-fn add_reach(
-    Reach { tally, totals, reached }: Reach<'_>,
-    options: &SummaryOptions,
-    sheet: &mut Sheet,
-) {
-    let Statistics { counters, max_entry, max_internal, .. } = Statistics::join(vec![tally]);
+fn add_reach(reaches: Vec<Reach<'_>>, options: &SummaryOptions, sheet: &mut Sheet) {
+    let reached = reaches.iter().map(|reach| reach.reached).sum();
+    let (tallies, totals): (_, Vec<_>) =
+        reaches.into_iter().map(|reach| (reach.tally, reach.totals)).unzip();
+    let Statistics { counters, max_entry, max_internal, .. } = Statistics::join(tallies);
+    let totals = totals.concat();
     let functions = totals.len() as u64;
     sheet.add("functions", "Functions", Value::Count(functions));
     sheet.add("functions_reached", "Functions reached", Value::Count(reached));
