@@ -21,6 +21,42 @@ pub fn keep_first<T>(items: &mut Vec<T>, most: usize, order: impl Fn(&T, &T) -> 
     items.sort_unstable_by(order);
 }
 
+/// At least the first few of all that it is offered, in no order.
+pub struct Leaders<T> {
+    items: Vec<T>,
+    /// What comes after this is not among them.
+    bound: Option<T>,
+}
+
+impl<T> Default for Leaders<T> {
+    fn default() -> Leaders<T> {
+        Leaders { items: Vec::new(), bound: None }
+    }
+}
+
+impl<T: Ord + Copy> Leaders<T> {
+    /// Keeps `item` if it may be one of the first `most`.
+    #[inline(always)]
+    pub fn offer(&mut self, item: T, most: usize) {
+        if self.bound.is_none_or(|bound| item < bound) {
+            self.items.push(item);
+            if self.items.len() / 2 > most {
+                keep_first(&mut self.items, most, T::cmp);
+                self.bound = self.items.last().copied();
+            }
+        }
+    }
+
+    /// Takes in those of another thread.
+    pub fn absorb(&mut self, other: Leaders<T>) {
+        self.items.extend(other.items);
+    }
+
+    pub fn into_vec(self) -> Vec<T> {
+        self.items
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -32,8 +68,12 @@ mod tests {
             .flat_map(|step| [0, 3, 999, 1000, 2000].map(|most| (step, most)))
         {
             let mut items = Vec::from_iter((0..1000).map(|n| n * step % 1000));
-            keep_first(&mut items, most, usize::cmp);
-            assert_eq!(items, Vec::from_iter(0..most.min(1000)));
+            let mut leaders = Leaders::default();
+            items.iter().for_each(|&item| leaders.offer(item, most));
+            for items in [&mut leaders.into_vec(), &mut items] {
+                keep_first(items, most, usize::cmp);
+                assert_eq!(*items, Vec::from_iter(0..most.min(1000)));
+            }
         }
     }
 }

@@ -125,6 +125,8 @@ pub fn hex_digits(bytes: &[u8]) -> String {
 pub trait Append {
     /// Appends `bytes`.
     fn put(&mut self, bytes: impl AsRef<[u8]>);
+    /// Appends formatted text, without the allocation of `format!`.
+    fn put_format(&mut self, text: std::fmt::Arguments<'_>);
     /// Appends `value` in decimal.
     fn put_decimal(&mut self, value: impl Into<u64>);
     /// Appends `value` in lower-case hexadecimal, without a prefix.
@@ -148,6 +150,10 @@ impl Append for Vec<u8> {
         self.extend_from_slice(bytes.as_ref());
     }
 
+    fn put_format(&mut self, text: std::fmt::Arguments<'_>) {
+        std::io::Write::write_fmt(self, text).expect("a vector takes all");
+    }
+
     #[inline(always)]
     fn put_decimal(&mut self, value: impl Into<u64>) {
         match value.into() {
@@ -164,7 +170,16 @@ impl Append for Vec<u8> {
 
     #[inline]
     fn put_hex_word(&mut self, value: u64) {
-        self.put(std::array::from_fn::<_, 16, _>(|index| hex_digit(value, 15 - index as u32)));
+        // Spreads the eight digits of a half over the bytes of a word, and spells them all at once.
+        let spelled = |half: u64| {
+            let x = (half | half << 16) & 0x0000_ffff_0000_ffff;
+            let x = (x | x << 8) & 0x00ff_00ff_00ff_00ff;
+            let digits = (x | x << 4) & 0x0f0f_0f0f_0f0f_0f0f;
+            let letters = (digits + 0x0606_0606_0606_0606) >> 4 & 0x0101_0101_0101_0101;
+            digits + 0x3030_3030_3030_3030 + letters * u64::from(b'a' - b'0' - 10)
+        };
+        self.put(spelled(value >> 32).to_be_bytes());
+        self.put(spelled(value & 0xffff_ffff).to_be_bytes());
     }
 
     #[inline(always)]
@@ -230,6 +245,17 @@ mod tests {
     #[test]
     fn control_characters_are_spelled_out() {
         assert_eq!(printable("a\x1b[2J\u{9b}é"), "a\\u001b[2J\\u009bé");
+    }
+
+    #[test]
+    fn a_word_has_sixteen_hexadecimal_digits() {
+        for value in
+            (0..64).map(|bits| 0x0123_4567_89ab_cdef_u64.rotate_left(bits)).chain([0, u64::MAX])
+        {
+            let mut text = Vec::new();
+            text.put_hex_word(value);
+            assert_eq!(text, format!("{value:016x}").as_bytes());
+        }
     }
 
     #[test]

@@ -7,7 +7,7 @@ use super::options::{Options, Table};
 use crate::error::{Error, ErrorKind, Result};
 use crate::family::{MergeOptions, OnConflict, Profile, ReadOptions, downcast};
 use crate::instr::InstrProfile;
-use crate::io::{Input, inputs};
+use crate::io::{Bytes, Input, inputs};
 use crate::load::{self, LoadOptions};
 use crate::merge::Merge;
 use crate::monitor::{Monitor, Quiet};
@@ -99,6 +99,13 @@ fn one<T: Profile>(path: &Path, family: &'static str) -> Result<T> {
 
 pub(super) fn instr(path: &Path) -> Result<InstrProfile> {
     one(path, "instr")
+}
+
+/// The bytes of a plain file, if it can be opened now and read again later.
+pub(super) fn plain_bytes(path: &Path) -> Option<Bytes> {
+    let input = Input::new(path);
+    let content = (!input.is_stdin() && path.is_file()).then(|| input.open())?.ok()?;
+    content.compression().is_none().then(|| content.into_bytes())?.ok()
 }
 
 pub(super) fn sample(path: &Path, options: &Options) -> Result<SampleProfile> {

@@ -66,13 +66,14 @@ pub(super) fn run(options: &Options, _: &str) -> Result<()> {
         (Some("sample"), _) => {
             print(options, |out| show_sample::run(path, format == "JSON", options, out))
         }
-        (_, "text") => print(options, |out| show_instr::run(&inputs::instr(path)?, options, out))
-            .map_err(|error| match error.kind() {
+        (_, "text") => print(options, |out| show_instr::run(path, options, out)).map_err(|error| {
+            match error.kind() {
                 ErrorKind::NotAProfile => {
                     error.noting("Perhaps you forgot to use the --sample or --memory option?")
                 }
                 _ => error,
-            }),
+            }
+        }),
         _ => unsupported("instr profiles"),
     }
 }

@@ -20,6 +20,11 @@ pub(super) fn span(start: usize, length: usize) -> Result<Span> {
     }
 }
 
+#[cold]
+fn no_counters() -> Error {
+    Error::expected("a function with at least one counter")
+}
+
 /// Takes the counts, bitmap and values of a function, then [`Builder::close`], and so on.
 #[derive(Default)]
 pub(super) struct Builder {
@@ -77,7 +82,7 @@ impl Builder {
         let after = |last: Span, end: usize| span(last.range().end, end - last.range().end);
         let counters = after(last.counters, self.part.counts.len())?;
         let Some(&first) = self.part.counts[counters.range()].first() else {
-            return Err(Error::expected("a function with at least one counter"));
+            return Err(no_counters());
         };
         let start = match &self.file {
             Some(file) => offset_in(file, name),
@@ -95,6 +100,34 @@ impl Builder {
             is_marked: first > MAX_COUNT,
         });
         Ok(())
+    }
+
+    /// The open function, for a reader that closes none but looks at each and discards it.
+    #[inline(always)]
+    pub fn open<'a>(&'a self, name: &'a [u8], hash: u64) -> Result<Record<'a>> {
+        let Part { counts, bitmaps, values, uniformity, .. } = &self.part;
+        if counts.is_empty() {
+            return Err(no_counters());
+        }
+        let uniformity = uniformity.first().map(|(_, uniformity)| uniformity);
+        Ok(Record {
+            name,
+            hash,
+            counts,
+            bitmap: bitmaps,
+            site_counts: self.sites,
+            values,
+            uniformity,
+        })
+    }
+
+    #[inline(always)]
+    pub fn discard(&mut self) {
+        self.part.counts.clear();
+        self.part.bitmaps.clear();
+        self.part.values.clear();
+        self.part.uniformity.clear();
+        self.sites = [0; 3];
     }
 
     /// Adds a whole function.

@@ -3,20 +3,17 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
-use hashbrown::HashMap;
-
 use super::flags::{Flag, Flags};
 use super::join::{repeats_a_function, without_repeats};
-use super::part::{Part, Record, ValueKind};
-use super::read::indexed::listed_names;
+use super::part::{Part, Record};
 use super::release::Label;
 use super::statistics::StoredSummary;
 use super::sum::Sum;
+use super::targets::{Targets, target_of};
 use super::traces::Traces;
 use crate::error::Result;
 use crate::family::{Encoding, Origin};
-use crate::io::{Bytes, parallel};
-use crate::names::name_hash;
+use crate::io::Bytes;
 
 /// All about a profile but its functions.
 #[derive(Clone, Debug, Default)]
@@ -119,59 +116,21 @@ impl InstrProfile {
     }
 
     /// The names behind the hashes in its values and traces, as far as it has them.
-    pub fn targets<'a>(&'a self) -> Targets<'a> {
+    pub fn targets(&self) -> Targets<'_> {
         let values = self.parts().iter().flat_map(|part| &part.values);
-        let named =
-            values.filter(|(seen, _)| seen.kind != ValueKind::Size).map(|(seen, _)| seen.value);
-        let traced =
-            self.header.traces.kept.iter().flat_map(|trace| trace.functions.iter().copied());
-        let mut names: HashMap<u64, Option<&[u8]>> =
-            named.chain(traced).map(|hash| (hash, None)).collect();
-        names.remove(&0);
+        let mut targets = Targets::wanted(values.filter_map(target_of), &self.header);
         let layouts = self.parts().iter().map(|part| &*part.layout);
-        // Hashing every name is the last resort.
-        let stored = self.stored.as_ref().filter(|_| !names.is_empty());
-        let listed = stored
-            .and_then(|stored| listed_names(&stored.file, |hash| names.contains_key(&hash)).ok());
-        let mut learn = |candidates: &mut dyn Iterator<Item = &'a [u8]>| {
-            if names.values().any(Option::is_none) {
-                let candidates = Vec::from_iter(candidates);
-                let hashes = parallel::map_slice(&candidates, |name| name_hash(name));
-                for (hash, name) in hashes.into_iter().zip(candidates) {
-                    names.entry(hash).and_modify(|known| *known = Some(name));
-                }
-            }
-        };
-        learn(&mut listed.into_iter().flatten());
-        learn(
-            &mut layouts
-                .clone()
-                .flat_map(|layout| layout.symbols.iter().chain(layout.vtables.iter())),
+        if let Some(stored) = &self.stored {
+            targets.learn_listed(&stored.file);
+        }
+        targets.learn(
+            layouts.clone().flat_map(|layout| layout.symbols.iter().chain(layout.vtables.iter())),
         );
-        learn(
-            &mut layouts
+        // Hashing every name is the last resort.
+        targets.learn(
+            layouts
                 .flat_map(|layout| layout.functions.iter().map(|function| layout.name(function))),
         );
-        Targets(names)
-    }
-}
-
-/// Names by their hashes.
-pub struct Targets<'a>(HashMap<u64, Option<&'a [u8]>>);
-
-impl<'a> Targets<'a> {
-    /// The name with this hash, if the profile has it.
-    pub fn name(&self, hash: u64) -> Option<&'a [u8]> {
-        self.0.get(&hash).copied().flatten()
-    }
-
-    /// Each known name with its hash, in no order.
-    pub fn known(&self) -> impl Iterator<Item = (u64, &'a [u8])> {
-        self.0.iter().filter_map(|(&hash, &name)| Some((hash, name?)))
-    }
-
-    /// Whether some hash has no name.
-    pub(super) fn has_unknown(&self) -> bool {
-        self.0.values().any(Option::is_none)
+        targets
     }
 }

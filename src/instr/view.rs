@@ -1,7 +1,8 @@
 //! The common view of an instrumentation profile.
 
 use super::part::{Part, Record, ValueKind};
-use super::profile::{InstrProfile, Targets};
+use super::profile::InstrProfile;
+use super::targets::Targets;
 use crate::error::Result;
 use crate::family::{Item, Row, Section, View};
 

@@ -90,22 +90,22 @@ impl<'a> Cursor<'a> {
 
     /// The next `N` bytes.
     #[inline]
-    pub fn array<const N: usize>(&mut self, what: &str) -> Result<[u8; N]> {
+    pub fn array<const N: usize>(&mut self, what: &str) -> Result<&'a [u8; N]> {
         let array = self.rest().first_chunk().ok_or_else(|| self.too_short(N as u64, what))?;
         self.position += N;
-        Ok(*array)
+        Ok(array)
     }
 
     /// A little-endian `u32`.
     #[inline]
     pub fn u32(&mut self, what: &str) -> Result<u32> {
-        self.array(what).map(u32::from_le_bytes)
+        self.array(what).map(|bytes| u32::from_le_bytes(*bytes))
     }
 
     /// A little-endian `u64`.
     #[inline]
     pub fn u64(&mut self, what: &str) -> Result<u64> {
-        self.array(what).map(u64::from_le_bytes)
+        self.array(what).map(|bytes| u64::from_le_bytes(*bytes))
     }
 
     /// The next `count` elements of `size` bytes each.

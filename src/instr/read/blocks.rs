@@ -32,7 +32,7 @@ pub(super) fn build_ids(mut section: Cursor<'_>, order: Order) -> Result<Vec<Vec
     let mut ids = Vec::new();
     while !section.is_at_end() {
         let field = section;
-        let length = order.u64(section.array("the length of a build id")?);
+        let length = order.u64(*section.array("the length of a build id")?);
         if length == 0 {
             return Err(field.expected("the length of a build id, found 0"));
         }
@@ -45,29 +45,30 @@ pub(super) fn build_ids(mut section: Cursor<'_>, order: Order) -> Result<Vec<Vec
     Ok(ids)
 }
 
-/// Appends the values in the block at `cursor`, and returns the number of sites of each kind.
+/// Appends the values in the block at `cursor`, and sets the number of sites of each kind it has.
 #[inline(always)]
 pub(super) fn values(
     cursor: &mut Cursor<'_>,
     order: Order,
     function: u32,
+    site_counts: &mut [u32; 3],
     out: &mut Vec<Value>,
-) -> Result<[u32; 3]> {
-    let size = order.u32({ *cursor }.array("the size of a function's value data")?);
+) -> Result<()> {
+    let size = order.u32(*{ *cursor }.array("the size of a function's value data")?);
     let mut block = cursor.split(size.into(), "a function's value data")?;
     block.take(4, "value data of at least 8 bytes")?;
-    let mut site_counts = [0; 3];
+
     let mut kinds = &ValueKind::ALL[..];
-    for _ in 0..order.u32(block.array("the number of value kinds")?) {
+    for _ in 0..order.u32(*block.array("the number of value kinds")?) {
         let field = block;
-        let number = order.u32(block.array("a value kind")?);
+        let number = order.u32(*block.array("a value kind")?);
         let Some(&kind) = kinds.iter().find(|&&kind| kind as u32 == number) else {
             return Err(
                 field.expected(format_args!("the value kinds 0 to 2 in order, found {number}"))
             );
         };
         kinds = &ValueKind::ALL[kind as usize + 1..];
-        let sites = order.u32(block.array("a number of value sites")?);
+        let sites = order.u32(*block.array("a number of value sites")?);
         site_counts[kind as usize] = sites;
         let lengths = block.take(sites.into(), "the sizes of value sites")?;
         block.skip_padding(sites.into())?;
@@ -78,5 +79,5 @@ pub(super) fn values(
             }));
         }
     }
-    block.finish("a function's value data").map(|()| site_counts)
+    block.finish("a function's value data")
 }

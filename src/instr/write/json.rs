@@ -3,7 +3,8 @@
 use crate::error::Result;
 use crate::family::{Framing, WriteOptions};
 use crate::instr::part::{Part, Record, ValueKind};
-use crate::instr::profile::{InstrProfile, Targets};
+use crate::instr::profile::InstrProfile;
+use crate::instr::targets::Targets;
 use crate::io::Sink;
 use crate::json::write;
 use crate::text::{Append, hex_digits};

@@ -26,13 +26,13 @@ pub(in crate::instr) const MAGICS: [([u8; 8], Machine); 4] = [
 /// Reads the magic number and the version word.
 pub(super) fn opening(cursor: &mut Cursor<'_>) -> Result<(Machine, u64)> {
     let start = *cursor;
-    let magic = cursor.array("the magic number of a raw profile")?;
+    let magic = *cursor.array("the magic number of a raw profile")?;
     let Some(&(_, machine)) = MAGICS.iter().find(|(known, _)| *known == magic) else {
         return Err(
             start.expected("the end of the file, or the magic number of another raw profile")
         );
     };
-    Ok((machine, machine.order.u64(cursor.array("the version")?)))
+    Ok((machine, machine.order.u64(*cursor.array("the version")?)))
 }
 
 /// The fields of a header. Those that its version lacks are 0.
@@ -78,7 +78,7 @@ impl RawHeader {
             .advise("convert it with the llvm-profdata that came with the compiler"));
         }
         let mut field = |is_there: bool| match is_there {
-            true => cursor.array("the header").map(|word| machine.order.u64(word)),
+            true => cursor.array("the header").map(|&word| machine.order.u64(word)),
             false => Ok(0),
         };
         let build_ids_size = field(version >= 7)?;

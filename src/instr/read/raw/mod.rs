@@ -211,8 +211,8 @@ fn values(
         ));
     }
     for &function in &module.with_sites {
-        let start = *cursor;
-        let found = blocks::values(cursor, raw.machine.order, function, &mut part.values)?;
+        let (start, mut found) = (*cursor, [0; 3]);
+        blocks::values(cursor, raw.machine.order, function, &mut found, &mut part.values)?;
         let sites = module.records[function as usize].sites.map(u32::from);
         if found != sites {
             return Err(start.expected(format_args!(

@@ -1,0 +1,157 @@
+//! Which functions `show` is asked for, and what one pass over all of them finds.
+
+use std::cmp::Reverse;
+
+use memchr::memmem::Finder;
+
+use super::function::{Printer, SiteSizes};
+use crate::compat::options::Options;
+use crate::error::Result;
+use crate::instr::{Flag, Record, Scan, Spot, Statistics, Tally};
+use crate::rank::Leaders;
+
+#[inline(always)]
+pub(super) fn largest(record: &Record<'_>) -> u64 {
+    record.counts.iter().copied().max().unwrap_or(0)
+}
+
+/// What is printed of the functions.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Listing {
+    /// Those asked for, in the text format, and nothing else.
+    Text,
+    /// The names of those that ran, and nothing else.
+    Covered,
+    /// Those asked for, and then the summary.
+    Report,
+}
+
+pub(super) struct Request<'a> {
+    pub listing: Listing,
+    pub cutoff: u64,
+    pub lists_below: bool,
+    pub top: usize,
+    pub printer: Printer,
+    /// In an IR profile, whether the functions are the context-sensitive ones.
+    has_context_bit: Option<bool>,
+    shows_all: bool,
+    part_of_name: Option<Finder<'a>>,
+    most_ranked: usize,
+}
+
+/// A function's largest counter and its place, in the order of the list of the hottest.
+pub(super) type Ranked<'a> = (Reverse<u64>, Spot<'a>);
+
+/// Some functions: how many, and the batches that they are in.
+#[derive(Default)]
+pub(super) struct Chosen {
+    pub count: u64,
+    pub batches: Vec<usize>,
+}
+
+impl Chosen {
+    #[inline(always)]
+    fn add(&mut self, spot: Spot<'_>) {
+        self.count += 1;
+        if self.batches.last() != Some(&spot.batch) {
+            self.batches.push(spot.batch);
+        }
+    }
+
+    fn absorb(&mut self, other: Chosen) {
+        self.count += other.count;
+        self.batches.extend(other.batches);
+        self.batches.sort_unstable();
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Findings<'a> {
+    pub shown: Chosen,
+    pub below: Chosen,
+    pub hottest: Leaders<Ranked<'a>>,
+    pub sites: SiteSizes,
+}
+
+impl<'a> Request<'a> {
+    pub fn new(options: &'a Options, scan: &Scan<'_>) -> Result<Request<'a>> {
+        let (is_ir, top) = (scan.header.flags.has(Flag::IR), options.parsed("topn")?.unwrap_or(0));
+        Ok(Request {
+            listing: match (options.flag("text"), options.flag("covered")) {
+                (true, _) => Listing::Text,
+                (_, true) => Listing::Covered,
+                _ => Listing::Report,
+            },
+            cutoff: options.parsed("value-cutoff")?.unwrap_or(0),
+            lists_below: options.flag("list-below-cutoff"),
+            top,
+            printer: Printer::new(options, is_ir),
+            has_context_bit: is_ir.then(|| options.flag("showcs")),
+            shows_all: options.flag("all-functions"),
+            part_of_name: options.get("function").map(|name| Finder::new(name.as_encoded_bytes())),
+            most_ranked: if options.flag("hot-func-list") { usize::MAX } else { top },
+        })
+    }
+
+    pub fn asks_for_some(&self) -> bool {
+        self.shows_all || self.part_of_name.is_some()
+    }
+
+    #[inline(always)]
+    pub fn includes(&self, record: &Record<'_>) -> bool {
+        self.has_context_bit.is_none_or(|wanted| record.has_context_bit() == wanted)
+    }
+
+    #[inline(always)]
+    pub fn is_below(&self, record: &Record<'_>) -> bool {
+        self.cutoff > 0 && largest(record) < self.cutoff
+    }
+
+    #[inline(always)]
+    fn is_listed(&self, record: &Record<'_>) -> bool {
+        record.is_marked() || !(self.lists_below || self.is_below(record))
+    }
+
+    #[inline(always)]
+    pub fn shows(&self, record: &Record<'_>) -> bool {
+        let is_asked_for = self.shows_all
+            || self.part_of_name.as_ref().is_some_and(|part| part.find(record.name).is_some());
+        match self.listing {
+            Listing::Text => is_asked_for,
+            Listing::Covered => largest(record) > 0,
+            Listing::Report => is_asked_for && self.is_listed(record),
+        }
+    }
+
+    /// Goes through all functions without printing any, so that a damaged file prints nothing.
+    pub fn survey<'s>(&self, scan: &Scan<'s>) -> Result<(Statistics, Findings<'s>)> {
+        let gathered = scan.gather(
+            #[inline(always)]
+            |(tally, found): &mut (Tally, Findings<'s>), spot, record| {
+                if !self.includes(record) {
+                    return;
+                }
+                tally.add(record);
+                if self.is_below(record) {
+                    found.below.add(spot);
+                }
+                if self.most_ranked > 0 && self.is_listed(record) && !record.is_marked() {
+                    found.hottest.offer((Reverse(largest(record)), spot), self.most_ranked);
+                }
+                if self.shows(record) {
+                    found.shown.add(spot);
+                    self.printer.count_sites(record, &mut found.sites);
+                }
+            },
+        )?;
+        let (mut tallies, mut all) = (Vec::new(), Findings::default());
+        for (tally, found) in gathered {
+            tallies.push(tally);
+            all.shown.absorb(found.shown);
+            all.below.absorb(found.below);
+            all.hottest.absorb(found.hottest);
+            all.sites.absorb(found.sites);
+        }
+        Ok((Statistics::join(tallies), all))
+    }
+}
