@@ -72,6 +72,30 @@ pub(super) fn enlarge_pipe(file: &File) {
     let _ = file;
 }
 
+/// For a thread that is about to be started: what it should call first, to get off this core.
+///
+/// Linux may queue a new thread behind its parent although a core is idle, notably in virtual
+/// machines, and move it only at the next tick. That costs milliseconds for each parallel step.
+pub(super) fn leave_this_core() -> impl FnOnce() + Send {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::thread::{sched_getaffinity, sched_getcpu, sched_setaffinity};
+        let taken = sched_getcpu();
+        move || {
+            if sched_getcpu() == taken
+                && let Ok(allowed) = sched_getaffinity(None)
+            {
+                let mut others = allowed;
+                others.unset(taken);
+                let _ = sched_setaffinity(None, &others)
+                    .and_then(|()| sched_setaffinity(None, &allowed));
+            }
+        }
+    }
+    #[cfg(not(target_os = "linux"))]
+    || ()
+}
+
 /// A standard stream as a plain file, past the standard library's line buffer.
 #[cfg(unix)]
 pub(super) fn as_file(stream: impl std::os::fd::AsFd) -> io::Result<File> {

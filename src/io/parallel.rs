@@ -12,7 +12,7 @@ use std::thread::{self, Scope};
 
 use crossbeam_channel::{Receiver, Sender};
 
-use super::Sink;
+use super::{Sink, os};
 use crate::error::{Error, Result};
 
 thread_local! {
@@ -124,7 +124,13 @@ where
             let Some((index, item)) = lock(&self.items).next() else { break };
             // Threads start one by one, so a short run starts few. One that cannot is not missed.
             if index + 1 < self.threads {
-                let _ = thread::Builder::new().spawn_scoped(scope, || self.worker(scope));
+                let leave = os::leave_this_core();
+                let _ = thread::Builder::new().spawn_scoped(scope, || {
+                    leave();
+                    self.worker(scope)
+                });
+                // If it waits behind this thread, it has to run before it can leave.
+                thread::yield_now();
             }
             let done = with_jobs(self.jobs / self.threads, || (self.work)(&mut state, item));
             self.hand_in(index, done);
