@@ -102,7 +102,7 @@ pub fn each(
     monitor: &dyn Monitor,
     mut consume: impl FnMut(Loaded) -> Result<()> + Send,
 ) -> Result<Tally> {
-    let session = Session::new(options.read.clone());
+    let session = Session::new(options.read.clone(), inputs.len());
     let prepare = |input: &Input, name: &Arc<str>| match Opened::new(input.open()?, name)? {
         Opened::Empty => Ok(Prepared::Empty),
         Opened::Stream(reader) => Ok(Prepared::Stream(reader)),

@@ -41,15 +41,25 @@ pub fn counted(count: usize, noun: &str) -> String {
 }
 
 /// The decimal number that `text` starts with, and the rest. `None` if it passes 2^64-1.
-#[inline]
+#[inline(always)]
 pub fn leading_decimal(text: &[u8]) -> Option<(u64, &[u8])> {
     let mut value = 0u64;
     let mut length = 0;
     while let Some(digit) = text.get(length).map(|b| b.wrapping_sub(b'0')).filter(|d| *d < 10) {
-        value = value.checked_mul(10)?.checked_add(u64::from(digit))?;
+        value = value.wrapping_mul(10).wrapping_add(u64::from(digit));
         length += 1;
     }
-    (length > 0).then(|| (value, &text[length..]))
+    match length {
+        0 => None,
+        1..20 => Some((value, &text[length..])),
+        _ => Some((long_decimal(&text[..length])?, &text[length..])),
+    }
+}
+
+/// For as many digits as can overflow.
+#[cold]
+fn long_decimal(digits: &[u8]) -> Option<u64> {
+    str::from_utf8(digits).ok()?.parse().ok()
 }
 
 /// `text` as a decimal number, with no sign or spaces.
@@ -207,19 +217,45 @@ pub fn unexpected(what: impl std::fmt::Display, found: &[u8]) -> Error {
 }
 
 /// The lines of `text` that are neither blank nor `#` comments, without trailing white space.
-pub fn content_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    bstr::ByteSlice::lines(text)
-        .map(<[u8]>::trim_ascii_end)
-        .filter(|line| !matches!(line.trim_ascii_start().first(), None | Some(b'#')))
+#[inline]
+pub fn content_lines(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            while !text.is_empty() {
+                let (line, rest) = text.split_at(line_length(text));
+                text = rest.get(1..).unwrap_or_default();
+                if !matches!(line.trim_ascii_start().first(), None | Some(b'#')) {
+                    return Some(line.trim_ascii_end());
+                }
+            }
+            None
+        },
+    )
 }
 
-/// Cuts `text` into pieces of about `size`, each before a line whose first byte `may_start` one.
-pub fn line_chunks(mut text: &[u8], size: usize, may_start: impl Fn(u8) -> bool) -> Vec<&[u8]> {
+/// The length of the first line of `text`. A call of `memchr` costs more than a short line.
+#[inline(always)]
+fn line_length(text: &[u8]) -> usize {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let words = text.as_chunks().0.iter().take(3).map(|&word| u64::from_le_bytes(word));
+    for (index, word) in words.map(|word| word ^ (ONES * u64::from(b'\n'))).enumerate() {
+        let zeros = word.wrapping_sub(ONES) & !word & (ONES << 7);
+        if zeros != 0 {
+            return 8 * index + zeros.trailing_zeros() as usize / 8;
+        }
+    }
+    memchr::memchr(b'\n', text).unwrap_or(text.len())
+}
+
+/// Cuts `text` into pieces of about `size`, each before a line that `may_start` one. That is
+/// given the text from there on.
+pub fn line_chunks(mut text: &[u8], size: usize, may_start: impl Fn(&[u8]) -> bool) -> Vec<&[u8]> {
     let mut chunks = Vec::new();
     while !text.is_empty() {
         let from = text.len().min(size);
         let mut starts = memchr::memchr_iter(b'\n', &text[from..]).map(|at| from + at + 1);
-        let end = starts.find(|&start| text.get(start).is_none_or(|&byte| may_start(byte)));
+        let end = starts.find(|&start| start == text.len() || may_start(&text[start..]));
         chunks.extend(text.split_off(..end.unwrap_or(text.len())));
     }
     chunks
@@ -255,6 +291,18 @@ mod tests {
             let mut text = Vec::new();
             text.put_hex_word(value);
             assert_eq!(text, format!("{value:016x}").as_bytes());
+        }
+    }
+
+    #[test]
+    fn lines_of_every_length_end_at_their_line_feed() {
+        let lines = Vec::from_iter((1..40).map(|length| {
+            "\u{8a}\t\x0b".chars().cycle().take(length).chain(['x']).collect::<String>()
+        }));
+        for end in ["\n", "\r\n", " \n\n # note\n"] {
+            assert!(
+                content_lines(lines.join(end).as_bytes()).eq(lines.iter().map(String::as_bytes))
+            );
         }
     }
 

@@ -42,7 +42,7 @@ impl Command for Detect {
 
     fn run(&self, monitor: &dyn Monitor) -> Result<()> {
         let inputs = self.inputs.resolve_weighted(&[], None)?;
-        let session = Session::new(self.inputs.common.load_options().read);
+        let session = Session::new(self.inputs.common.load_options().read, inputs.len());
         let mut output = Output::create(None, monitor)?;
         let (mut bad, mut passed_over) = (Vec::new(), 0);
         monitor.stage("reading", Some(inputs.len() as u64));

@@ -26,13 +26,15 @@ pub struct ReadOptions {
 pub struct Session {
     /// How to read them.
     pub options: ReadOptions,
+    /// If not, there is no point in remembering a file for the next.
+    pub has_many_files: bool,
     memories: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
 }
 
 impl Session {
-    /// A session that has read nothing yet.
-    pub fn new(options: ReadOptions) -> Session {
-        Session { options, memories: Mutex::default() }
+    /// A session that is to read so many `files`.
+    pub fn new(options: ReadOptions, files: usize) -> Session {
+        Session { options, has_many_files: files > 1, memories: Mutex::default() }
     }
 
     /// The session's one `T`, in which a reader remembers things from file to file.

@@ -76,7 +76,7 @@ impl Builder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn close(&mut self, name: &[u8], hash: u64) -> Result<()> {
         let last = self.functions.last().copied().unwrap_or_default();
         let after = |last: Span, end: usize| span(last.range().end, end - last.range().end);

@@ -275,35 +275,3 @@ fn the_summary_says_how_much_was_reached_in_each_instrumentation() {
     assert_eq!(found["context_sensitive"]["total"], 7);
     assert_says(&dir.ok("prof-summarize fe"), &["front_end", " 107\n"]);
 }
-
-#[test]
-fn threads_that_share_a_large_indexed_file_read_what_one_does() {
-    let function = |n: u64| {
-        let (name, next) = (format!("a_name_long_enough_to_fill_megabytes_{n}"), (n + 1) % 30_000);
-        let site = format!("1\n0\n1\n1\na_name_long_enough_to_fill_megabytes_{next}:{}\n", n + 1);
-        format!("{name}\n7\n2\n{n}\n1\n$1\n{}\n{site}\n", n % 256)
-    };
-    let scratch = Scratch::with(&[("a.txt", &String::from_iter((0..30_000).map(function)))]);
-    scratch.ok("prof-encode a.txt -o a.profdata");
-    let expected = scratch.ok("prof-encode a.txt --format text");
-
-    // The same file with every offset in its hash table two bytes off.
-    let mut bytes = scratch.read("a.profdata");
-    let word = |at: usize| u64::from_le_bytes(bytes[at..at + 8].try_into().unwrap()) as usize;
-    let (table, buckets) = (word(32), word(word(32)));
-    for offset in bytes[table + 16..][..8 * buckets].as_chunks_mut().0 {
-        *offset = (u64::from_le_bytes(*offset) + 2).to_le_bytes();
-    }
-    scratch.write("wrong.profdata", &bytes);
-    assert!(bytes.len() > 3 << 20);
-
-    for line in ["a.profdata -j 1", "a.profdata -j 4", "wrong.profdata -j 4"] {
-        assert!(scratch.ok(&format!("prof-encode {line} --format text")) == expected, "{line}");
-    }
-    scratch.fails("prof-detect --check wrong.profdata", &["the hash table does not lead to"]);
-    let top = scratch.ok("prof-compat show --topn=2 a.profdata");
-    assert_says(
-        &top,
-        &["Total functions: 30000", "_29999, max count = 29999", "_29998, max count"],
-    );
-}

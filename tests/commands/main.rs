@@ -10,6 +10,7 @@ mod filter;
 mod inputs;
 mod instr_cases;
 mod instr_formats;
+mod instr_large;
 mod output;
 mod sample_cases;
 mod sample_formats;

@@ -12,6 +12,9 @@ use super::{INDEXED, RAW, TEXT};
 use crate::error::Result;
 use crate::family::{Encoding, Session, Source};
 
+/// Less of a file than this is not worth a thread.
+const STRETCH_BYTES: usize = 1 << 20;
+
 pub(super) fn recognise(head: &[u8]) -> Option<Encoding> {
     // A file that ends inside its magic is a damaged profile too.
     let has =

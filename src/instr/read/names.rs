@@ -6,7 +6,7 @@
 use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
-use hashbrown::{DefaultHashBuilder, HashMap};
+use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
 use crate::error::Result;
 use crate::instr::part::NameSpan;
@@ -65,7 +65,7 @@ pub(super) fn list(section: Cursor<'_>) -> Result<NameList> {
 }
 
 /// One chunk, with the hash of each name.
-pub(super) struct Chunk {
+struct Chunk {
     packed: Box<[u8]>,
     /// Held while the chunk is decoded, so that only one thread does that.
     decoding: Mutex<()>,
@@ -84,7 +84,10 @@ impl Chunk {
                     NameSpan { text: 0, start: offset_in(&text, name), length: name.len() as u32 },
                 )
             };
-            let names = names_in(&text).map(hashed).collect();
+            let mut names = Vec::with_capacity(
+                memchr::memchr_iter(SEPARATOR, &text).count().min(text.len() / 2) + 1,
+            );
+            names.extend(names_in(&text).map(hashed));
             self.decoded.get_or_init(|| (text, names));
         }
         Ok(())
@@ -98,11 +101,52 @@ pub(super) struct Chunks {
     by_content: Mutex<HashMap<u64, Weak<Chunk>>>,
 }
 
-/// The names of a section, by their hashes.
-pub(super) struct Names {
-    pub chunks: Vec<Arc<Chunk>>,
-    pub texts: Vec<Bytes>,
-    pub spans: HashMap<u64, NameSpan>,
+/// The names of a section.
+pub(super) struct Names(Vec<Arc<Chunk>>);
+
+impl Names {
+    fn decoded(&self) -> impl Iterator<Item = &(Bytes, Vec<(u64, NameSpan)>)> {
+        self.0.iter().filter_map(|chunk| chunk.decoded.get())
+    }
+
+    /// What the spans of [`Names::finder`] lie in.
+    pub fn texts(&self) -> Vec<Bytes> {
+        self.decoded().map(|(text, _)| text.clone()).collect()
+    }
+
+    /// Finds names by their hashes. Functions mostly come in the order of their names, so it first
+    /// tries the one after the last, and builds a table only when that fails.
+    pub fn finder(&self) -> impl FnMut(u64) -> Option<NameSpan> {
+        let lists = Vec::from_iter(self.decoded().map(|(_, names)| &names[..]));
+        let (hasher, mut table) = (DefaultHashBuilder::default(), None);
+        let mut next = (0, 0);
+        move |hash| {
+            let at = |(list, index): (u32, u32)| lists.get(list as usize)?.get(index as usize);
+            let has_hash = |&place: &(u32, u32)| at(place).is_some_and(|name| name.0 == hash);
+            let place = [next, (next.0 + 1, 0)].into_iter().find(has_hash).or_else(|| {
+                let table = table.get_or_insert_with(|| {
+                    let hash_at = |&place: &(u32, u32)| at(place).map(|name| name.0);
+                    let mut table =
+                        HashTable::with_capacity(lists.iter().map(|names| names.len()).sum());
+                    for (list, names) in (0..).zip(&lists) {
+                        for place in (0..names.len() as u32).map(|index| (list, index)) {
+                            let hash = hash_at(&place);
+                            let entry = table.entry(
+                                hasher.hash_one(hash),
+                                |other| hash_at(other) == hash,
+                                |other| hasher.hash_one(hash_at(other)),
+                            );
+                            entry.or_insert(place);
+                        }
+                    }
+                    table
+                });
+                table.find(hasher.hash_one(Some(hash)), has_hash).copied()
+            })?;
+            next = (place.0, place.1 + 1);
+            at(place).map(|&(_, span)| NameSpan { text: place.0, ..span })
+        }
+    }
 }
 
 impl Chunks {
@@ -137,11 +181,6 @@ impl Chunks {
             },
         )?;
         chunks.iter().zip(packed).try_for_each(|(chunk, packed)| chunk.decode(packed, true))?;
-        let decoded = chunks.iter().filter_map(|chunk| chunk.decoded.get());
-        let mut spans = HashMap::with_capacity(decoded.clone().map(|(_, names)| names.len()).sum());
-        for ((_, names), text) in decoded.clone().zip(0..) {
-            spans.extend(names.iter().map(|&(hash, span)| (hash, NameSpan { text, ..span })));
-        }
-        Ok(Names { texts: decoded.map(|(text, _)| text.clone()).collect(), spans, chunks })
+        Ok(Names(chunks))
     }
 }

@@ -4,17 +4,19 @@ use std::iter::Peekable;
 
 use bstr::ByteSlice;
 
+use super::STRETCH_BYTES;
 use crate::error::{Error, Place, Result};
 use crate::family::Source;
 use crate::instr::TEXT;
 use crate::instr::builder::Builder;
 use crate::instr::flags::{Flag, Flags};
-use crate::instr::part::ValueKind;
+use crate::instr::part::{Part, ValueKind};
 use crate::instr::profile::{Header, InstrProfile};
 use crate::instr::release::Label;
 use crate::instr::traces::{Trace, Traces};
+use crate::io::parallel;
 use crate::names::Interner;
-use crate::text::{content_lines, decimal, offset_in, prefixed_hex, unexpected};
+use crate::text::{content_lines, decimal, line_chunks, offset_in, prefixed_hex, unexpected};
 
 /// Stands for a call target or vtable that has no name.
 pub(in crate::instr) const UNKNOWN_TARGET: &[u8] = b"** External Symbol **";
@@ -51,7 +53,7 @@ fn any_base(text: &[u8]) -> Option<u64> {
 }
 
 /// The number of bitmap bytes, if `line` gives that. Swift's names start with `$` too.
-pub(in crate::instr) fn bitmap_size(line: &[u8]) -> Option<u64> {
+fn bitmap_size(line: &[u8]) -> Option<u64> {
     any_base(line.strip_prefix(b"$")?.trim_ascii_start())
 }
 
@@ -74,14 +76,36 @@ pub(in crate::instr) fn directives(text: &[u8]) -> Result<Flags> {
     parser.directives().map(|header| header.flags)
 }
 
+/// Whether `text` starts with a blank line and then one that cannot continue a whole function or
+/// the directives.
+fn is_before_a_name(text: &[u8]) -> bool {
+    let mut lines = text.lines().map(<[u8]>::trim_ascii);
+    lines.next().is_some_and(<[u8]>::is_empty) && lines.next().is_some_and(reads_as_a_name)
+}
+
+/// Whether a function's name can stand in `line`, which has no white space around it.
+pub(in crate::instr) fn reads_as_a_name(line: &[u8]) -> bool {
+    !matches!(line.first(), None | Some(b'#' | b':'))
+        && decimal(line).or(bitmap_size(line)).is_none()
+}
+
 pub(super) fn read(source: &Source) -> Result<InstrProfile> {
     let text = &source.bytes;
-    let mut parser = Parser::new(text, content_lines(text), Builder::borrowing(text, 0, 0));
-    let mut header = parser.directives()?;
-    while let Some(name) = parser.lines.next() {
-        parser.function(name).map_err(|error| error.at(parser.place(name)))?;
-    }
-    let parts = vec![parser.builder.finish(parser.vtables.into_list())];
+    let read = |stretch: &[u8]| {
+        let builder = Builder::borrowing(text, stretch.len() / 128, stretch.len() / 32);
+        let mut parser = Parser::new(text, content_lines(stretch), builder);
+        Ok((parser.directives()?, parser.functions()?))
+    };
+    let stretches = line_chunks(
+        text,
+        text.len().div_ceil(parallel::jobs()).max(STRETCH_BYTES),
+        is_before_a_name,
+    );
+    // A cut inside a function fails its stretch, so a failure is left to a plain reading.
+    let split = (stretches.len() > 1).then(|| parallel::map(stretches.into_iter(), read));
+    let read = split.and_then(Result::ok).map_or_else(|| read(text).map(|all| vec![all]), Ok)?;
+    let (mut headers, parts): (Vec<_>, Vec<_>) = read.into_iter().unzip();
+    let mut header = headers.swap_remove(0);
     header.label = Label::of_text(header.flags, &parts);
     Ok(InstrProfile::new(TEXT, source.name.clone(), header, parts))
 }
@@ -103,7 +127,7 @@ impl<'a, Lines: Iterator<Item = &'a [u8]>> Parser<'a, Lines> {
     }
 
     /// What `parse` makes of the next line, which should be `what`.
-    #[inline]
+    #[inline(always)]
     fn next<T>(&mut self, what: &str, parse: impl FnOnce(&'a [u8]) -> Option<T>) -> Result<T> {
         let Some(line) = self.lines.next() else {
             let end = Place::line_of(self.text, self.text.trim_ascii_end().len());
@@ -144,6 +168,13 @@ impl<'a, Lines: Iterator<Item = &'a [u8]>> Parser<'a, Lines> {
             })
         };
         Ok(Traces { kept: (0..count).map(trace).collect::<Result<_>>()?, seen })
+    }
+
+    fn functions(mut self) -> Result<Part> {
+        while let Some(name) = self.lines.next() {
+            self.function(name).map_err(|error| error.at(self.place(name)))?;
+        }
+        Ok(self.builder.finish(self.vtables.into_list()))
     }
 
     fn function(&mut self, name: &'a [u8]) -> Result<()> {

@@ -5,11 +5,11 @@ use crate::error::Result;
 use crate::instr::TEXT;
 use crate::instr::flags::Flag;
 use crate::instr::part::{Record, ValueKind};
-use crate::instr::read::text::{UNKNOWN_TARGET, bitmap_size};
+use crate::instr::read::text::{UNKNOWN_TARGET, reads_as_a_name};
 use crate::instr::targets::Targets;
 use crate::io::{Sink, parallel};
 use crate::monitor::Monitor;
-use crate::text::{Append, decimal};
+use crate::text::Append;
 
 /// The format has no escapes, so some names would be read as something else.
 fn is_a_line(name: &[u8]) -> bool {
@@ -24,9 +24,7 @@ pub(super) fn write(fitted: &Fitted<'_>, monitor: &dyn Monitor, out: Sink<'_>) -
     let traced = |hashes: &'_ [u64]| {
         hashes.iter().filter_map(|&hash| targets.name(hash)).collect::<Vec<_>>()
     };
-    let reads_as_a_function = |name: &[u8]| {
-        is_a_line(name) && decimal(name).or(bitmap_size(name)).is_none() && name[0] != b':'
-    };
+    let reads_as_a_function = |name: &[u8]| is_a_line(name) && reads_as_a_name(name);
     let odd_function =
         fitted.records().map(|record| record.name).find(|name| !reads_as_a_function(name));
     let odd_target = targets.known().map(|(_, name)| name).filter(|name| !is_a_line(name)).min();

@@ -29,7 +29,7 @@ pub(super) fn is_text_profile(head: &[u8]) -> bool {
 
 pub(super) fn read(text: &Bytes, provenance: &Provenance) -> Result<SampleProfile> {
     let builders = Pool::<Builder>::default();
-    let chunks = line_chunks(text, CHUNK_BYTES, |first| first > b' ' && first != b'#');
+    let chunks = line_chunks(text, CHUNK_BYTES, |line| line[0] > b' ' && line[0] != b'#');
     parallel::gather(chunks.into_iter(), |(): &mut (), chunk| {
         let mut parser = Parser { builder: builders.take(), ..Parser::default() };
         let mut start = 0;

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use entries::walk;
 pub(in crate::instr) use opening::Opening;
 
+use super::STRETCH_BYTES;
 use crate::error::{Error, Result};
 use crate::family::{Recent, Session, Source};
 use crate::instr::INDEXED;
@@ -22,9 +23,6 @@ use crate::names::{NameList, name_hash};
 use crate::text::quoted;
 
 pub(in crate::instr) const MAGIC: [u8; 8] = *b"\xfflprofi\x81";
-
-/// Less than this is not worth a thread.
-const STRETCH_BYTES: usize = 1 << 20;
 
 /// The version word and build ids, as far as the file has them.
 pub(in crate::instr) fn identify(file: &Bytes) -> (Option<u64>, Vec<Vec<u8>>) {

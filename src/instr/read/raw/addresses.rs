@@ -42,8 +42,9 @@ pub(super) fn resolve(
 /// The name hash at each address that was called. Of several functions there, the lowest wins.
 fn called(values: &[Value], format: Format, sections: &Sections<'_>) -> HashMap<u64, Option<u64>> {
     // Few functions are called indirectly, and this bit set rules out the others without a lookup.
-    let mut may_be_called = [0u64; 512];
-    let bit = |address: u64| ((address >> 10) as usize % 512, 1u64 << (address >> 4 & 63));
+    let words = values.len().next_power_of_two().max(512);
+    let mut may_be_called = vec![0u64; words];
+    let bit = |address: u64| ((address >> 10) as usize & (words - 1), 1u64 << (address >> 4 & 63));
     let mut hashes = HashMap::with_capacity(values.len());
     for (seen, _) in
         values.iter().filter(|(seen, _)| seen.kind == ValueKind::Call && seen.value != 0)

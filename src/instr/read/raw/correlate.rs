@@ -123,13 +123,18 @@ impl Binary {
                 "give the file before it was stripped, or its debug information",
             ));
         }
-        if first_stray(&records, raw, sections).is_some() {
+        if first_stray(records.iter().copied(), raw, sections).is_some() {
             return Err(lacks(
                 "describes counters that this profile does not have",
                 "give the binary that wrote it",
             ));
         }
-        Module::new(records, chunks.names(Cursor::new(&names, &Place::Byte(0)))?, raw, sections)
+        Module::new(
+            records.into_iter(),
+            chunks.names(Cursor::new(&names, &Place::Byte(0)))?,
+            raw,
+            sections,
+        )
     }
 }
 

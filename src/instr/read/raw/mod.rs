@@ -54,7 +54,7 @@ struct Known {
     names: [Box<[u8]>; 2],
     records: Box<[u8]>,
     bases: Bases,
-    module: Module,
+    module: Arc<Module>,
 }
 
 #[derive(Default)]
@@ -106,9 +106,11 @@ impl Reader<'_> {
         let sections = raw.sections(format.size, cursor)?;
         let first_part = self.parts.len();
         if !sections.records.is_at_end() {
-            let known = self.module(&raw, format, &sections)?;
-            let mut part = self.part(&known.module, &raw, &sections)?;
-            values(&known.module, &raw, cursor, &mut part)?;
+            let may_recur =
+                self.session.has_many_files || cursor.rest().len() > sections.records.rest().len();
+            let module = self.module(&raw, format, &sections, may_recur)?;
+            let mut part = self.part(&module, &raw, &sections)?;
+            values(&module, &raw, cursor, &mut part)?;
             addresses::resolve(&mut part.values, raw.machine, format, &sections);
             self.parts.push(part);
         }
@@ -146,7 +148,8 @@ impl Reader<'_> {
         raw: &RawHeader,
         format: Format,
         sections: &Sections<'_>,
-    ) -> Result<Arc<Known>> {
+        may_recur: bool,
+    ) -> Result<Arc<Module>> {
         let records = sections.records.rest();
         let kind = (raw.machine, raw.flags.version_word(raw.version));
         let section_sizes =
@@ -168,24 +171,31 @@ impl Reader<'_> {
                 )
         };
         if let Some(known) = self.memory.modules.find(fingerprint, is_same) {
-            return Ok(known);
+            return Ok(known.module.clone());
         }
 
-        let decode = |is_relative| {
-            let decoded: Vec<_> = format.records(records, bases(is_relative)).collect();
-            first_stray(&decoded, raw, sections).map_or(Ok((decoded, is_relative)), Err)
+        let decoded = |is_relative| format.records(records, bases(is_relative));
+        let check = |is_relative| {
+            first_stray(decoded(is_relative), raw, sections).map_or(Ok(is_relative), Err)
         };
         // Pointers became relative some time before the version said so.
         let retry = |stray| {
-            if matches!(raw.version, 6 | 7) { decode(true).or(Err(stray)) } else { Err(stray) }
+            if matches!(raw.version, 6 | 7) { check(true).or(Err(stray)) } else { Err(stray) }
         };
-        let (decoded, is_relative) = decode(raw.version >= 8).or_else(retry).map_err(|stray| {
+        let is_relative = check(raw.version >= 8).or_else(retry).map_err(|stray| {
             Error::expected("a function whose counters lie inside their section")
                 .at(sections.records.place().advanced(stray * format.size))
                 .advise("the file is damaged, or the program mixes code and a profile runtime of different LLVM releases")
         })?;
-        let module =
-            Module::new(decoded, self.memory.chunks.names(sections.names)?, raw, sections)?;
+        let module = Arc::new(Module::new(
+            decoded(is_relative),
+            self.memory.chunks.names(sections.names)?,
+            raw,
+            sections,
+        )?);
+        if !may_recur {
+            return Ok(module);
+        }
         let known = Known {
             kind,
             section_sizes,
@@ -194,7 +204,7 @@ impl Reader<'_> {
             bases: bases(is_relative),
             module,
         };
-        Ok(self.memory.modules.keep(fingerprint, known))
+        Ok(self.memory.modules.keep(fingerprint, known).module.clone())
     }
 }
 
@@ -210,10 +220,10 @@ fn values(
             "the file is cut short, or was written in continuous mode (%c), which needs `-mllvm -disable-vp`",
         ));
     }
-    for &function in &module.with_sites {
+    for &(function, sites) in &module.with_sites {
         let (start, mut found) = (*cursor, [0; 3]);
         blocks::values(cursor, raw.machine.order, function, &mut found, &mut part.values)?;
-        let sites = module.records[function as usize].sites.map(u32::from);
+        let sites = sites.map(u32::from);
         if found != sites {
             return Err(start.expected(format_args!(
                 "value data for {sites:?} sites of each kind, found {found:?}"

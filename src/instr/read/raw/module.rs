@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::super::names::{self, Chunk, Names};
+use super::super::names::{self, Names};
 use super::header::{RawHeader, Sections};
 use super::record::RawRecord;
 use crate::error::{Error, Result};
@@ -19,13 +19,15 @@ const MOST_SHARING: usize = 64;
 
 /// The functions of one binary, and where in a profile their counts lie.
 pub(super) struct Module {
-    pub records: Vec<RawRecord>,
-    /// The functions that have value sites.
-    pub with_sites: Vec<u32>,
+    /// Only if timestamps or uniform counters have to be found.
+    records: Vec<RawRecord>,
+    /// The functions that have value sites, and how many of each kind.
+    pub with_sites: Vec<(u32, [u16; 3])>,
     layout: Arc<Layout>,
     counters: Vec<Run>,
     bitmaps: Vec<Run>,
-    _chunks: Vec<Arc<Chunk>>,
+    /// Kept, so that other binaries can share their chunks.
+    _names: Names,
 }
 
 /// How many counters a temporal profile's timestamp takes up.
@@ -35,11 +37,11 @@ fn stamp_counters(header: &RawHeader) -> usize {
 
 /// The first record whose counters or bitmap do not lie in their section.
 pub(super) fn first_stray(
-    records: &[RawRecord],
+    mut records: impl Iterator<Item = RawRecord>,
     header: &RawHeader,
     sections: &Sections<'_>,
 ) -> Option<usize> {
-    records.iter().position(|record| {
+    records.position(|record| {
         let fits = |offset: u32, bytes: u64, section: &[u8]| {
             u64::from(offset) + bytes <= section.len() as u64
         };
@@ -58,7 +60,7 @@ pub(super) fn first_stray(
 impl Module {
     /// No record may be a stray.
     pub fn new(
-        records: Vec<RawRecord>,
+        records: impl ExactSizeIterator<Item = RawRecord>,
         names: Names,
         header: &RawHeader,
         sections: &Sections<'_>,
@@ -67,15 +69,17 @@ impl Module {
         let (mut counters, mut bitmaps) = (Vec::new(), Vec::new());
         let mut functions = Vec::with_capacity(records.len());
         let mut last = Function::default();
-        for record in &records {
-            let name = names.spans.get(&record.name_hash).ok_or_else(|| {
+        let keeps_records = stamp > 0 || !sections.uniform_counters.is_empty();
+        let (mut kept, mut with_sites, mut find_name) = (Vec::new(), Vec::new(), names.finder());
+        for record in records {
+            let name = find_name(record.name_hash).ok_or_else(|| {
                 sections.names.expected(format_args!(
                     "a name with the hash {:#018x}, which a function has",
                     record.name_hash
                 ))
             })?;
             last = Function {
-                name: *name,
+                name,
                 hash: record.hash,
                 counters: span(last.counters.range().end, record.counters as usize - stamp)?,
                 bitmap: span(last.bitmap.range().end, record.bitmap_bytes as usize)?,
@@ -91,8 +95,15 @@ impl Module {
             .join(&mut counters, width);
             Run { from: record.offsets[1] as usize, to: bits.start, length: bits.len() }
                 .join(&mut bitmaps, 1);
+            if record.sites != [0; 3] {
+                with_sites.push((functions.len() as u32, record.sites));
+            }
+            if keeps_records {
+                kept.push(record);
+            }
             functions.push(last);
         }
+        drop(find_name);
         let used = last.counters.range().end * width + last.bitmap.range().end;
         if used
             > MOST_SHARING * (sections.counters.rest().len() + sections.bitmap.len()) + (1 << 20)
@@ -100,23 +111,18 @@ impl Module {
             return Err(sections.records.expected("functions with counters of their own"));
         }
         let layout = Layout {
-            texts: names.texts,
+            texts: names.texts(),
             functions,
             vtables: names::list(sections.vtable_names)?,
             ..Layout::default()
         };
-        let with_sites = (0..)
-            .zip(&records)
-            .filter(|(_, record)| record.sites != [0; 3])
-            .map(|(index, _)| index)
-            .collect();
         Ok(Module {
-            records,
+            records: kept,
             with_sites,
             layout: Arc::new(layout),
             counters,
             bitmaps,
-            _chunks: names.chunks,
+            _names: names,
         })
     }
 

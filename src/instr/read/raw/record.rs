@@ -90,20 +90,23 @@ impl Format {
         self.machine.order.u64(field(record, 0))
     }
 
+    /// Where in the counters, the bitmap or the uniform counters a record's share starts.
+    #[inline(always)]
+    fn offset(self, record: &[u8], position: usize, bases: Bases, section: usize) -> u32 {
+        let machine = self.machine;
+        let pointer =
+            machine.pointer(record, 16 + self.pointer_to(section) * machine.pointer_bytes);
+        let from_base = pointer.wrapping_sub(bases.deltas[section]);
+        let offset = from_base.wrapping_add(if bases.is_relative { position as u64 } else { 0 });
+        let wraps_early = machine.pointer_bytes == 4;
+        u32::try_from(offset).unwrap_or(if wraps_early { offset as u32 } else { u32::MAX })
+    }
+
     /// Decodes the record that lies `position` bytes into its section.
     #[inline(always)]
     fn decode(self, record: &[u8], position: usize, bases: Bases) -> RawRecord {
         let Format { machine, version, .. } = self;
         let (order, tail) = (machine.order, self.after_pointers());
-        let offset = |section: usize| {
-            let pointer =
-                machine.pointer(record, 16 + self.pointer_to(section) * machine.pointer_bytes);
-            let from_base = pointer.wrapping_sub(bases.deltas[section]);
-            let offset =
-                from_base.wrapping_add(if bases.is_relative { position as u64 } else { 0 });
-            let wraps_early = machine.pointer_bytes == 4;
-            u32::try_from(offset).unwrap_or(if wraps_early { offset as u32 } else { u32::MAX })
-        };
         let sites = |kind: usize| order.u16(field(record, tail + 4 + 2 * kind));
         let bitmap_bytes = match version {
             ..9 => 0,
@@ -113,9 +116,9 @@ impl Format {
             name_hash: self.name_hash(record),
             hash: order.u64(field(record, 8)),
             offsets: [
-                offset(0),
-                if bitmap_bytes == 0 { 0 } else { offset(1) },
-                if bases.is_present[2] { offset(2) } else { 0 },
+                self.offset(record, position, bases, 0),
+                if bitmap_bytes == 0 { 0 } else { self.offset(record, position, bases, 1) },
+                if bases.is_present[2] { self.offset(record, position, bases, 2) } else { 0 },
             ],
             counters: order.u32(field(record, tail)),
             bitmap_bytes,
@@ -126,10 +129,10 @@ impl Format {
     /// Decodes all records of a section.
     #[inline(always)]
     pub fn records(self, section: &[u8], bases: Bases) -> impl ExactSizeIterator<Item = RawRecord> {
-        section
-            .chunks_exact(self.size)
-            .enumerate()
-            .map(move |(index, record)| self.decode(record, index * self.size, bases))
+        section.chunks_exact(self.size).enumerate().map(
+            #[inline(always)]
+            move |(index, record)| self.decode(record, index * self.size, bases),
+        )
     }
 
     /// Whether two sections of one size hold the same records, whatever their run-time addresses.
