@@ -187,6 +187,15 @@ pub fn map_slice<Item: Sync, Done: Send>(
     runs.expect("the work cannot fail").into_iter().flatten().collect()
 }
 
+/// Has `work`, which is quick, change each of `items`.
+pub fn for_each_mut<Item: Send>(items: &mut [Item], work: impl Fn(&mut Item) + Sync) {
+    let done = gather(items.chunks_mut(1024), |(): &mut (), run| {
+        run.iter_mut().for_each(&work);
+        Ok(())
+    });
+    debug_assert!(done.is_ok());
+}
+
 /// Runs `work` on every item and returns what each worker gathered.
 pub fn gather<Item, State: Default + Send>(
     items: impl Iterator<Item = Item> + Send,

@@ -53,7 +53,8 @@ pub(super) struct Edges {
     pub list: Vec<Edge>,
     successors: Vec<u32>,
     last: u32,
-    table: HashTable<u32>,
+    /// For each name, the edges from it. Files list those together, so a table stays in the cache.
+    tables: Vec<HashTable<u32>>,
     hasher: DefaultHashBuilder,
 }
 
@@ -62,12 +63,6 @@ impl Edges {
     #[inline(always)]
     pub fn expected(&self) -> Option<&Edge> {
         self.list.get(*self.successors.get(self.last as usize)? as usize)
-    }
-
-    /// The edge that came last.
-    #[inline(always)]
-    pub fn last(&self) -> Option<&Edge> {
-        self.list.get(self.last as usize)
     }
 
     #[inline(always)]
@@ -81,15 +76,10 @@ impl Edges {
     }
 
     fn look_up(&mut self, edge: Edge) -> u32 {
-        let Edges { list, successors, table, hasher, .. } = self;
-        let hash = |edge: &Edge| {
-            hasher.hash_one((
-                u64::from(edge.names[0]) << 32 | u64::from(edge.names[1]),
-                edge.offsets[0],
-                edge.offsets[1],
-            ))
-        };
-        let entry = table.entry(
+        let Edges { list, successors, tables, hasher, .. } = self;
+        tables.resize_with(tables.len().max(edge.names[0] as usize + 1), HashTable::new);
+        let hash = |edge: &Edge| hasher.hash_one((edge.names[1], edge.offsets[0], edge.offsets[1]));
+        let entry = tables[edge.names[0] as usize].entry(
             hash(&edge),
             |&number| list[number as usize] == edge,
             |&number| hash(&list[number as usize]),

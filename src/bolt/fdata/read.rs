@@ -40,7 +40,7 @@ pub(in crate::bolt) fn recognise(head: &[u8]) -> bool {
     let mut line = Line(records.lines().next().unwrap_or_default());
     let mut edges = Edges::default();
     let starts_with_a_place =
-        line.place(&mut edges, [None; 2]).is_ok() && matches!(line.0, [b'0'..=b'9', ..]);
+        line.place(&mut edges, 0, None).is_ok() && matches!(line.0, [b'0'..=b'9', ..]);
     header.no_lbr
         || header.bolted
         || (starts_with_a_place && !records[..records.len().min(256)].contains(&0))
@@ -82,10 +82,10 @@ fn lines<'a>(
     edges: &mut Edges,
 ) -> Result<Vec<(u32, Taken)>, Fault<'a>> {
     let mut lines = Vec::with_capacity(chunk.len() / 128);
-    let mut rest = chunk.trim_ascii_start();
+    let (mut rest, mut last) = (chunk.trim_ascii_start(), None);
     while !rest.is_empty() {
         let mut line = Line(rest);
-        match line.record(header.no_lbr, edges) {
+        match line.record(header.no_lbr, edges, &mut last) {
             Ok((edge, taken)) => lines.push((edges.number(edge), taken)),
             Err(what) => {
                 let whole = rest.lines().next().unwrap_or_default();
@@ -103,6 +103,9 @@ fn lines<'a>(
     Ok(lines)
 }
 
+/// The number of a name, and how the file spells it.
+type Name<'a> = (NameId, &'a [u8]);
+
 /// The text from some point in a line onwards. A failure says what was expected.
 struct Line<'a>(&'a [u8]);
 
@@ -110,6 +113,10 @@ impl<'a> Line<'a> {
     /// Moves on to `rest`, which must start with a space or end the line, and past its spaces.
     #[inline(always)]
     fn end_field(&mut self, rest: &'a [u8]) -> Option<()> {
+        if let [b' ', b'!'..=0xff, ..] = rest {
+            self.0 = &rest[1..];
+            return Some(());
+        }
         self.0 = rest;
         while let [b' ' | b'\t' | b'\r', rest @ ..] = self.0 {
             self.0 = rest;
@@ -126,18 +133,28 @@ impl<'a> Line<'a> {
         parse(self.0).and_then(|(number, rest)| self.end_field(rest).map(|()| number)).ok_or(what)
     }
 
+    /// Whether `name` comes next. If so, moves past it.
     #[inline(always)]
-    fn name(&mut self, edges: &mut Edges, guesses: [Option<NameId>; 2]) -> Option<NameId> {
-        for guess in guesses.into_iter().flatten() {
-            let name = edges.names.get(guess);
-            if self.0.get(name.len()) == Some(&b' ') && self.0.starts_with(name) {
-                return self.end_field(&self.0[name.len()..]).map(|()| guess);
-            }
-        }
-        self.new_name(edges)
+    fn skips(&mut self, name: &[u8]) -> bool {
+        self.0.get(name.len()) == Some(&b' ')
+            && self.0.starts_with(name)
+            && self.end_field(&self.0[name.len()..]).is_some()
     }
 
-    fn new_name(&mut self, edges: &mut Edges) -> Option<NameId> {
+    /// Reads the name at this `end` of an edge. Most likely it is the `last` one again.
+    #[inline(always)]
+    fn name(&mut self, edges: &mut Edges, end: usize, last: Option<Name<'a>>) -> Option<Name<'a>> {
+        if last.is_some_and(|(_, spelled)| self.skips(spelled)) {
+            return last;
+        }
+        let (start, expected) = (self.0, edges.expected().map(|edge| edge.names[end]));
+        match expected.map(|id| (id, edges.names.get(id))) {
+            Some((id, name)) if self.skips(name) => Some((id, &start[..name.len()])),
+            _ => self.new_name(edges),
+        }
+    }
+
+    fn new_name(&mut self, edges: &mut Edges) -> Option<Name<'a>> {
         let (mut end, mut has_escapes) = (0, false);
         loop {
             end += memchr::memchr3(b' ', b'\\', b'\n', self.0.get(end..)?)?;
@@ -150,40 +167,42 @@ impl<'a> Line<'a> {
         let (name, rest) = self.0.split_at(end);
         // A crash leaves blocks of zeros in place of lines.
         self.end_field(rest).filter(|()| memchr::memchr(0, name).is_none())?;
-        Some(if has_escapes {
+        let id = if has_escapes {
             edges.names.intern(&escaped(&unescaped(name)))
         } else {
             edges.names.intern(name)
-        })
+        };
+        Some((id, name))
     }
 
     #[inline(always)]
     fn place(
         &mut self,
         edges: &mut Edges,
-        guesses: [Option<NameId>; 2],
-    ) -> Result<(u8, NameId, u64), &'static str> {
+        end: usize,
+        last: Option<Name<'a>>,
+    ) -> Result<(u8, Name<'a>, u64), &'static str> {
         let kind = |text: &'a [u8]| {
             text.split_first()
                 .map(|(digit, rest)| (u64::from(digit.wrapping_sub(b'0')), rest))
                 .filter(|(kind, _)| *kind <= 5)
         };
         let kind = self.number(kind, "the kind of a place, from 0 to 5")? as u8;
-        let name = self.name(edges, guesses).ok_or("a name and an offset")?;
+        let name = self.name(edges, end, last).ok_or("a name and an offset")?;
         Ok((kind, name, self.number(leading_hex, "an offset in hexadecimal")?))
     }
 
     #[inline(always)]
-    fn record(&mut self, no_lbr: bool, edges: &mut Edges) -> Result<(Edge, Taken), &'static str> {
-        let (expected, last) =
-            (edges.expected().map(|edge| edge.names), edges.last().map(|edge| edge.names[0]));
-        let from = self.place(edges, [expected.map(|names| names[0]), last])?;
+    fn record(
+        &mut self,
+        no_lbr: bool,
+        edges: &mut Edges,
+        last: &mut Option<Name<'a>>,
+    ) -> Result<(Edge, Taken), &'static str> {
+        let from = self.place(edges, 0, *last)?;
+        *last = Some(from.1);
         let is_memory = from.0 >= MEMORY;
-        let to = if no_lbr && !is_memory {
-            from
-        } else {
-            self.place(edges, [expected.map(|names| names[1]), Some(from.1)])?
-        };
+        let to = if no_lbr && !is_memory { from } else { self.place(edges, 1, *last)? };
         if (to.0 >= MEMORY) != is_memory {
             return Err("two places of kinds 0 to 2, or two of kinds 3 to 5");
         }
@@ -197,7 +216,7 @@ impl<'a> Line<'a> {
             return Err("the end of the line after its count");
         }
         Ok((
-            Edge { kinds: [from.0, to.0], names: [from.1, to.1], offsets: [from.2, to.2] },
+            Edge { kinds: [from.0, to.0], names: [from.1.0, to.1.0], offsets: [from.2, to.2] },
             Taken { count, mispredicted },
         ))
     }

@@ -111,18 +111,26 @@ impl Sum {
         let sorted = names.sort_by(|a, b| a.cmp(b));
         let renamed =
             |edge: Edge| Edge { names: edge.names.map(|name| sorted[name as usize]), ..edge };
-        let mut rows: Vec<_> = self.edges.list.into_iter().map(renamed).zip(self.taken).collect();
         let outside = names.iter().position(|name| name == OUTSIDE).map(|id| id as NameId);
         let table = Table { names, rows: Vec::new(), outside, is_saturated: self.is_saturated };
-        parallel::sort_by_key(&mut rows, |(edge, _)| {
-            (
-                table.owner(edge),
-                edge.offsets[0],
-                edge.names[1],
-                edge.offsets[1],
-                edge.kinds,
-                edge.names[0],
-            )
+        // Each row first goes to its function's stretch, and then those are sorted.
+        let mut ends = vec![0; sorted.len() + 1];
+        self.edges
+            .list
+            .iter()
+            .for_each(|&edge| ends[table.owner(&renamed(edge)) as usize + 1] += 1);
+        (1..ends.len()).for_each(|name| ends[name] += ends[name - 1]);
+        let mut rows = vec![Default::default(); self.taken.len()];
+        for (edge, taken) in self.edges.list.into_iter().map(renamed).zip(self.taken) {
+            let end = &mut ends[table.owner(&edge) as usize];
+            rows[*end] = (edge, taken);
+            *end += 1;
+        }
+        let functions = rows.chunk_by_mut(|a, b| table.owner(&a.0) == table.owner(&b.0));
+        parallel::for_each_mut(&mut Vec::from_iter(functions), |rows| {
+            rows.sort_unstable_by_key(|(edge, _)| {
+                (edge.offsets[0], edge.names[1], edge.offsets[1], edge.kinds, edge.names[0])
+            })
         });
         Table { rows, ..table }
     }
