@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::error::Result;
-use crate::io::Cursor;
+use crate::error::{Error, Result};
+use crate::io::{Cursor, parallel};
 use crate::names::NameId;
 use crate::sample::names::Names;
 use crate::sample::record;
@@ -67,11 +67,28 @@ pub(super) fn by_table(store: &Store, keys: &[Key], table: &[(usize, usize)]) ->
     if table.first()?.0 != 0 {
         return None;
     }
-    let ends = table[1..].iter().map(|&(offset, _)| offset).chain([store.bytes.len()]);
+    let find = |(): &mut (), batch: Range<usize>| {
+        // Each record and key misses the cache. Here the misses overlap; one by one each would stall.
+        std::hint::black_box(table[batch.clone()].iter().fold(0, |bits, &(start, key)| {
+            let byte = store.bytes.get(start).copied().unwrap_or(0);
+            bits | u32::from(byte) | keys.get(key).map_or(0, |key| key.name)
+        }));
+        let one = |entry: usize| {
+            let (start, key) = table[entry];
+            let end = table.get(entry + 1).map_or(store.bytes.len(), |next| next.0);
+            let record = record::select(&store.bytes, &(start..end)).ok()?;
+            function(record, end, keys).ok().filter(|found| found.0 == key)
+        };
+        batch
+            .map(one)
+            .collect::<Option<Index>>()
+            .ok_or_else(|| Error::expected("a true offset table"))
+    };
     let mut index = Vec::with_capacity(table.len());
-    for (&(start, key), end) in table.iter().zip(ends) {
-        let record = record::select(&store.bytes, &(start..end)).ok()?;
-        index.push(function(record, end, keys).ok().filter(|found| found.0 == key)?);
-    }
+    parallel::pipeline(parallel::batches(table.iter().map(|_| 1), 1024), find, |found| {
+        index.extend(found);
+        Ok(())
+    })
+    .ok()?;
     Some(index)
 }
