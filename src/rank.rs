@@ -4,6 +4,12 @@ use std::cmp::Ordering;
 
 /// Leaves the first `most` of `items` in `order`, sorted. `order` should leave no ties.
 pub fn keep_first<T>(items: &mut Vec<T>, most: usize, order: impl Fn(&T, &T) -> Ordering) {
+    select_first(items, most, &order);
+    items.sort_unstable_by(order);
+}
+
+/// The same, but leaves them unsorted.
+pub fn select_first<T>(items: &mut Vec<T>, most: usize, order: impl Fn(&T, &T) -> Ordering) {
     if most < items.len() {
         // A bound from a sample rules out nearly all the rest by count, without reading their names.
         let sample = (items.len() / 32).max(most + 1);
@@ -18,7 +24,6 @@ pub fn keep_first<T>(items: &mut Vec<T>, most: usize, order: impl Fn(&T, &T) -> 
         items[..kept].select_nth_unstable_by(most, &order);
         items.truncate(most);
     }
-    items.sort_unstable_by(order);
 }
 
 /// At least the first few of all that it is offered, in no order.

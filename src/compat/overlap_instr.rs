@@ -66,24 +66,29 @@ fn put_figures(
         .enumerate()
         .filter(|&(kind, _)| kind == 0 || wholes[0][kind] > 0 || wholes[1][kind] > 0)
     {
-        out.put(format!("  {title} profile overlap: {:.3}%\n", common[kind] * 100.0));
+        let put_words =
+            |words: &[&str], out: &mut Vec<u8>| words.iter().for_each(|word| out.put(word));
+        put_words(&["  ", title, " profile overlap: "], out);
+        put_share(common[kind], out);
         let labels = [
-            format!("Mismatched count percentage ({title})"),
-            format!("Percentage of {title} profile only in test_profile"),
+            ["  Mismatched count percentage (", title, "): "],
+            ["  Percentage of ", title, " profile only in test_profile: "],
         ];
-        for (label, (_, sums)) in labels.into_iter().zip(others).filter(|(_, (is_any, _))| *is_any)
-        {
-            out.put(format!("  {label}: {:.3}%\n", fraction(sums[kind], wholes[1][kind]) * 100.0));
+        for (label, (_, sums)) in labels.iter().zip(others).filter(|(_, (is_any, _))| *is_any) {
+            put_words(label, out);
+            put_share(fraction(sums[kind], wholes[1][kind]), out);
         }
-        out.put(format!(
-            "  {title} profile base count sum: {}\n  {title} profile test count sum: {}\n",
-            wholes[0][kind], wholes[1][kind]
-        ));
+        for (side, whole) in ["base", "test"].into_iter().zip(wholes) {
+            put_words(&["  ", title, " profile ", side, " count sum: "], out);
+            out.put_decimal(whole[kind]);
+            out.push(b'\n');
+        }
     }
 }
 
-fn shape<'a>(record: &Record<'a>) -> (&'a [u8], u64, usize, [u32; 3]) {
-    (record.name, record.hash, record.counts.len(), record.site_counts)
+fn put_share(share: f64, out: &mut Vec<u8>) {
+    out.put_fixed(share * 100.0, 3);
+    out.put("%\n");
 }
 
 /// The functions of a profile that are compared.
@@ -131,12 +136,13 @@ fn unpaired([base, test]: [&Side<'_>; 2], pairs: &[[usize; 2]]) -> [(usize, Figu
 }
 
 fn put_function([base, test]: [&Record<'_>; 2], out: &mut Vec<u8>) {
-    out.put([b"Function level:\n  Function: ", test.name].concat());
-    out.put(format!(
-        " (Hash={})\n  # of edge counters overlap: {}\n",
-        test.hash,
-        test.counts.len()
-    ));
+    out.put("Function level:\n  Function: ");
+    out.put(test.name);
+    out.put(" (Hash=");
+    out.put_decimal(test.hash);
+    out.put(")\n  # of edge counters overlap: ");
+    out.put_decimal(test.counts.len() as u64);
+    out.push(b'\n');
     let wholes = [base, test].map(sums);
     put_figures(common([base, test], wholes), wholes, &Default::default(), out);
 }
@@ -155,7 +161,7 @@ pub(super) fn run(options: &Options, files: &[PathBuf; 2], out: Sink<'_>) -> Res
     }
     let record = |side: usize, index| sides[side].functions.record(index);
     let pairs =
-        pair_up(sides.map(|side| &*side.indices), |side, index| shape(&record(side, index)));
+        pair_up(sides.map(|side| &*side.indices), |side, index| sides[side].functions.shape(index));
     let [(idle, _), others @ ..] = unpaired(sides, &pairs);
     let matched = pairs.len() + idle;
     let (least, part_of_name) =
@@ -163,19 +169,24 @@ pub(super) fn run(options: &Options, files: &[PathBuf; 2], out: Sink<'_>) -> Res
     let (mut text, mut overlap) = (Vec::new(), [0.0; 4]);
     let compare = |(): &mut (), pairs: &[[usize; 2]]| {
         let (mut text, mut parts) = (Vec::new(), Vec::with_capacity(pairs.len()));
-        let records = pairs.iter().map(|&[base, test]| [record(0, base), record(1, test)]);
-        for [base, test] in records.filter(|[_, test]| test.total() > 0) {
-            parts.push(common([&base, &test], wholes));
+        // Fetched in a run, since the base's may lie all over memory.
+        let ran = pairs
+            .iter()
+            .map(|&[base, test]| (base, record(1, test)))
+            .filter(|(_, test)| test.total() > 0);
+        let records = Vec::from_iter(ran.map(|(base, test)| [record(0, base), test]));
+        for [base, test] in &records {
+            parts.push(common([base, test], wholes));
             if test.counts.iter().any(|&count| count >= least)
                 || part_of_name.is_some_and(|part| test.name.contains_str(part.as_encoded_bytes()))
             {
-                put_function([&base, &test], &mut text);
+                put_function([base, test], &mut text);
             }
         }
         Ok((text, parts))
     };
-    parallel::pipeline(pairs.chunks(4096), compare, |(shown, parts)| {
-        text.put(shown);
+    parallel::pipeline(pairs.chunks(1024), compare, |(shown, parts)| {
+        out.write_all(&shown)?;
         parts.into_iter().for_each(|part| (0..4).for_each(|kind| overlap[kind] += part[kind]));
         Ok(())
     })?;

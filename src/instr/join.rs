@@ -37,7 +37,6 @@ pub(super) fn repeats_a_function(parts: &[Part]) -> bool {
         let keys = parallel::map_slice(&layout.functions, |function| {
             hasher.hash_one((layout.name(function), function.hash))
         });
-
         keys.into_iter().any(|key| match met.entry(key, |&other| other == key, |&key| key) {
             Entry::Vacant(entry) => {
                 entry.insert(key);

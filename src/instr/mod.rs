@@ -31,7 +31,7 @@ pub use part::{MAX_COUNT, Part, Record, Seen, Uniformity, Value, ValueKind};
 pub use profile::{Header, InstrProfile};
 pub use read::raw::{DebugFunction, debug_functions};
 pub use release::Label;
-pub use scan::{Scan, Spot};
+pub use scan::{Chosen, Scan, Spot};
 pub use statistics::{Statistics, Tally};
 pub use targets::Targets;
 pub use traces::{Trace, Traces};

@@ -197,6 +197,13 @@ impl Part {
         }
     }
 
+    /// The name and hash of the function at `index`, and its numbers of counters and sites.
+    #[inline]
+    pub fn shape(&self, index: usize) -> (&[u8], u64, u32, [u32; 3]) {
+        let function = &self.layout.functions[index];
+        (self.layout.name(function), function.hash, function.counters.length, function.sites)
+    }
+
     /// All functions.
     #[inline]
     pub fn records(&self) -> impl ExactSizeIterator<Item = Record<'_>> + Clone {

@@ -6,7 +6,7 @@ use super::INDEXED;
 use super::builder::Builder;
 use super::part::{Part, Record};
 use super::profile::{Header, InstrProfile};
-use super::read::indexed::{MAGIC, Opening, listed_names};
+use super::read::indexed::{Entry, MAGIC, Opening, listed_names};
 use super::targets::{Targets, target_of};
 use crate::error::Result;
 use crate::family::Encoding;
@@ -40,15 +40,39 @@ struct Encoded<'a> {
     vtables: NameList,
 }
 
-/// Where a function is, in the order of the file. This outlives its [`Record`].
+impl<'a> Encoded<'a> {
+    /// Shows `visit` the functions of `entry`. `scratch` keeps none.
+    #[inline(always)]
+    fn decode(
+        &self,
+        entry: &Entry<'a>,
+        scratch: &mut Builder,
+        mut visit: impl FnMut(&Record<'_>),
+    ) -> Result<()> {
+        entry.decode(
+            self.opening.version,
+            scratch,
+            #[inline(always)]
+            |scratch, hash| {
+                visit(&scratch.open(entry.name, hash)?);
+                scratch.discard();
+                Ok(())
+            },
+        )
+    }
+}
+
+/// What outlives a function's [`Record`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Spot<'a> {
-    /// The number of its batch.
-    pub batch: usize,
-    index: usize,
-    /// Its name.
+    /// Grows in the order of the file. Functions of one name may share it.
+    pub position: usize,
+    /// The name.
     pub name: &'a [u8],
 }
+
+/// Some functions of a [`Scan`]: for each batch that has any, its number and their places.
+pub struct Chosen(Vec<(usize, Vec<usize>)>);
 
 impl<'a> Scan<'a> {
     /// A scan of a profile that has been read.
@@ -83,87 +107,89 @@ impl<'a> Scan<'a> {
         })
     }
 
-    fn batch_numbers(&self) -> Range<usize> {
-        match &self.batches {
-            Batches::Decoded(_, batches) => 0..batches.len(),
-            Batches::Encoded(encoded) => 0..encoded.stretches.len(),
-        }
-    }
-
-    /// Shows `visit` the functions of one batch. Returns the number of names that it decoded.
-    #[inline(always)]
-    fn visit(&self, batch: usize, mut visit: impl FnMut(Spot<'a>, &Record<'_>)) -> Result<u64> {
-        match &self.batches {
-            Batches::Decoded(_, batches) => {
-                let (part, indices) = batches[batch].clone();
-                for index in indices {
-                    let record = part.record(index);
-                    visit(Spot { batch, index, name: record.name }, &record);
-                }
-                Ok(0)
-            }
-            Batches::Encoded(encoded) => {
-                let mut index = 0;
-                encoded.opening.decode(
-                    encoded.stretches[batch],
-                    &mut Builder::default(),
-                    #[inline(always)]
-                    |builder, name, hash| {
-                        index += 1;
-                        visit(Spot { batch, index, name }, &builder.open(name, hash)?);
-                        builder.discard();
-                        Ok(())
-                    },
-                )
-            }
-        }
-    }
-
-    /// Shows `visit` every function, on many threads, and returns what each thread gathered.
+    /// Shows `visit` every function, on many threads. Returns what each thread gathered, and the
+    /// functions for which `visit` returned true.
     #[inline]
     pub fn gather<State: Default + Send>(
         &self,
-        visit: impl Fn(&mut State, Spot<'a>, &Record<'_>) + Sync,
-    ) -> Result<Vec<State>> {
-        let mut names = 0;
-        let states = parallel::pipeline(
-            self.batch_numbers(),
-            |state, batch| {
-                self.visit(
-                    batch,
-                    #[inline(always)]
-                    |spot, record| visit(state, spot, record),
-                )
-            },
-            |met| {
-                names += met;
-                Ok(())
-            },
-        )?;
+        visit: impl Fn(&mut State, Spot<'a>, &Record<'_>) -> bool + Sync,
+    ) -> Result<(Vec<State>, Chosen)> {
+        let work = |state: &mut State, batch: usize| {
+            let mut places = Vec::new();
+            let names = match &self.batches {
+                Batches::Decoded(_, batches) => {
+                    let (part, indices) = batches[batch].clone();
+                    for (index, position) in indices.zip(batch * BATCH_FUNCTIONS..) {
+                        let record = part.record(index);
+                        places.extend(
+                            visit(state, Spot { position, name: record.name }, &record)
+                                .then_some(index),
+                        );
+                    }
+                    0
+                }
+                Batches::Encoded(encoded) => {
+                    let mut scratch = Builder::default();
+                    encoded.opening.walk(
+                        encoded.stretches[batch],
+                        #[inline(always)]
+                        |_, entry| {
+                            let (spot, mut is_chosen) =
+                                (Spot { position: entry.offset, name: entry.name }, false);
+                            encoded.decode(
+                                &entry,
+                                &mut scratch,
+                                #[inline(always)]
+                                |record| is_chosen |= visit(state, spot, record),
+                            )?;
+                            places.extend(is_chosen.then_some(entry.offset));
+                            Ok(())
+                        },
+                    )?
+                }
+            };
+            Ok((batch, places, names))
+        };
+        let count = match &self.batches {
+            Batches::Decoded(_, batches) => batches.len(),
+            Batches::Encoded(encoded) => encoded.stretches.len(),
+        };
+        let (mut chosen, mut names) = (Vec::new(), 0);
+        let states = parallel::pipeline(0..count, work, |(batch, places, met)| {
+            chosen.extend((!places.is_empty()).then_some((batch, places)));
+            names += met;
+            Ok(())
+        })?;
         if let Batches::Encoded(encoded) = &self.batches {
             encoded.opening.check_names(names)?;
         }
-        Ok(states)
+        Ok((states, Chosen(chosen)))
     }
 
-    /// Has `put` write the functions of `batches`, on many threads. Only [`Scan::gather`] shows
-    /// that the whole file is sound, so it should come first.
+    /// Has `put` write the `chosen` functions, on many threads. It may also get others of their names.
     #[inline]
     pub fn write(
         &self,
-        batches: &[usize],
+        chosen: &Chosen,
         out: Sink<'_>,
         put: impl Fn(&Record<'_>, &mut Vec<u8>) + Sync,
     ) -> Result<()> {
-        let render = |(): &mut (), batch, out: &mut Vec<u8>| {
-            self.visit(
-                batch,
-                #[inline(always)]
-                |_, record| put(record, out),
-            )
-            .map(drop)
-        };
-        parallel::render(batches.iter().copied(), out, render).map(drop)
+        let render =
+            |scratch: &mut Builder, (batch, places): &(usize, Vec<usize>), out: &mut Vec<u8>| {
+                for &place in places {
+                    match &self.batches {
+                        Batches::Decoded(_, batches) => put(&batches[*batch].0.record(place), out),
+                        Batches::Encoded(encoded) => encoded.decode(
+                            &encoded.opening.entry_at(place)?,
+                            scratch,
+                            #[inline(always)]
+                            |record| put(record, out),
+                        )?,
+                    }
+                }
+                Ok(())
+            };
+        parallel::render(chosen.0.iter(), out, render).map(drop)
     }
 
     /// See [`InstrProfile::targets`].
@@ -172,8 +198,9 @@ impl<'a> Scan<'a> {
             Batches::Decoded(profile, _) => return Ok(profile.targets()),
             Batches::Encoded(encoded) => encoded,
         };
-        let hashes = self.gather(|hashes: &mut Vec<u64>, _, record| {
-            hashes.extend(record.values.iter().filter_map(target_of))
+        let (hashes, _) = self.gather(|hashes: &mut Vec<u64>, _, record| {
+            hashes.extend(record.values.iter().filter_map(target_of));
+            false
         })?;
         let mut targets = Targets::wanted(hashes.into_iter().flatten(), &self.header);
         targets.learn_listed(encoded.file);

@@ -11,7 +11,6 @@ const CALL_SITE: u64 = 1;
 
 pub(super) struct InstrView<'a> {
     functions: &'a Part,
-
     sections: Vec<Section>,
     targets: std::sync::OnceLock<Targets<'a>>,
     profile: &'a InstrProfile,

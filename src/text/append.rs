@@ -4,8 +4,8 @@
 pub trait Append {
     /// Appends `bytes`.
     fn put(&mut self, bytes: impl AsRef<[u8]>);
-    /// Appends formatted text, without the allocation of `format!`.
-    fn put_format(&mut self, text: std::fmt::Arguments<'_>);
+    /// Appends `value` with so many `decimals`.
+    fn put_fixed(&mut self, value: f64, decimals: usize);
     /// Appends `value` in decimal.
     fn put_decimal(&mut self, value: impl Into<u64>);
     /// Appends `value` in lower-case hexadecimal, without a prefix.
@@ -29,8 +29,9 @@ impl Append for Vec<u8> {
         self.extend_from_slice(bytes.as_ref());
     }
 
-    fn put_format(&mut self, text: std::fmt::Arguments<'_>) {
-        std::io::Write::write_fmt(self, text).expect("a vector takes all");
+    fn put_fixed(&mut self, value: f64, decimals: usize) {
+        std::io::Write::write_fmt(self, format_args!("{value:.decimals$}"))
+            .expect("a vector takes all");
     }
 
     #[inline(always)]

@@ -150,7 +150,9 @@ fn put_site(site: &[Value], targets: &Targets<'_>, out: &mut Vec<u8>) {
         }
         out.put(", ");
         put_padded(count, 10, out);
-        out.put_format(format_args!(" ] ({:.2}%)\n", count as f64 * 100.0 / all as f64));
+        out.put(" ] (");
+        out.put_fixed(count as f64 * 100.0 / all as f64, 2);
+        out.put("%)\n");
     }
 }
 

@@ -6,7 +6,7 @@ mod survey;
 use std::cmp::Reverse;
 use std::path::Path;
 
-use survey::{Findings, Listing, Ranked, Request, largest};
+use survey::{Listing, Ranked, Request, Survey, largest};
 
 use super::inputs::{self, threshold};
 use super::options::{Options, Table, parse_value};
@@ -14,8 +14,8 @@ use super::show::{put_cutoffs, put_figures};
 use crate::distribution::{LLVM_CUTOFFS, MILLION};
 use crate::error::Result;
 use crate::instr::{Flag, INDEXED, Scan, Statistics, TEXT, Targets, put_text_record};
-use crate::io::Sink;
-use crate::rank::keep_first;
+use crate::io::{Sink, parallel};
+use crate::rank::select_first;
 use crate::text::{Append, hex_digits};
 
 pub(super) const OPTIONS: Table = &[
@@ -37,8 +37,8 @@ pub(super) const OPTIONS: Table = &[
 pub(super) fn run(path: &Path, options: &Options, out: Sink<'_>) -> Result<()> {
     if let Some(scan) = inputs::plain_bytes(path).as_ref().and_then(Scan::of_indexed) {
         let request = Request::new(options, &scan)?;
-        if let Ok(surveyed) = request.survey(&scan) {
-            return print(&scan, &request, surveyed, options, out);
+        if let Ok(survey) = request.survey(&scan) {
+            return print(&scan, &request, survey, options, out);
         }
     }
     let profile = inputs::instr(path)?;
@@ -50,20 +50,20 @@ pub(super) fn run(path: &Path, options: &Options, out: Sink<'_>) -> Result<()> {
 fn print(
     scan: &Scan<'_>,
     request: &Request<'_>,
-    (statistics, found): (Statistics, Findings<'_>),
+    survey: Survey<'_>,
     options: &Options,
     out: Sink<'_>,
 ) -> Result<()> {
     let names_targets = request.listing == Listing::Text || request.printer.shows_targets();
     let needs_targets =
-        (names_targets && found.shown.count > 0) || options.flag("temporal-profile-traces");
+        (names_targets && survey.found.shown > 0) || options.flag("temporal-profile-traces");
     let targets = if needs_targets { scan.targets()? } else { Targets::default() };
-    list(scan, request, &found, &targets, out)?;
+    list(scan, request, &survey, &targets, out)?;
     if request.listing != Listing::Report {
         return Ok(());
     }
     let mut text = Vec::new();
-    put_summary(scan, request, (statistics, found), options, &mut text)?;
+    put_summary(scan, request, survey, options, &mut text)?;
     put_header(scan, &targets, options, &mut text);
     Ok(out.write_all(&text)?)
 }
@@ -72,7 +72,7 @@ fn print(
 fn list(
     scan: &Scan<'_>,
     request: &Request<'_>,
-    found: &Findings<'_>,
+    Survey { found, chosen, .. }: &Survey<'_>,
     targets: &Targets<'_>,
     out: Sink<'_>,
 ) -> Result<()> {
@@ -86,23 +86,26 @@ fn list(
         )?;
     }
     if request.listing == Listing::Report && request.lists_below {
-        scan.write(&found.below.batches, out, |record, out| {
+        scan.write(chosen, out, |record, out| {
             if request.includes(record) && request.is_below(record) {
                 out.put("  ");
                 out.put(record.name);
-                out.put_format(format_args!(
-                    ": (Max = {} Sum = {})\n",
-                    largest(record),
-                    record.total()
-                ));
+                out.put(": (Max = ");
+                out.put_decimal(largest(record));
+                out.put(" Sum = ");
+                out.put_decimal(record.total());
+                out.put(")\n");
             }
         })?;
     }
-    if request.listing == Listing::Report && found.shown.count > 0 {
+    if found.shown == 0 {
+        return Ok(());
+    }
+    if request.listing == Listing::Report {
         out.write_all(b"Counters:\n")?;
     }
     scan.write(
-        &found.shown.batches,
+        chosen,
         out,
         #[inline(always)]
         |record, out| match request.listing {
@@ -120,11 +123,11 @@ fn list(
 fn put_summary(
     scan: &Scan<'_>,
     request: &Request<'_>,
-    (statistics, found): (Statistics, Findings<'_>),
+    Survey { statistics, found, .. }: Survey<'_>,
     options: &Options,
     text: &mut Vec<u8>,
 ) -> Result<()> {
-    let (flags, cutoff, below) = (scan.header.flags, request.cutoff, found.below.count);
+    let (flags, cutoff, below) = (scan.header.flags, request.cutoff, found.below);
     let is_ir = flags.has(Flag::IR);
     text.put(if is_ir { "Instrumentation level: IR" } else { "Instrumentation level: Front-end" });
     for (flag, key) in
@@ -136,7 +139,7 @@ fn put_summary(
     }
     text.push(b'\n');
     if request.asks_for_some() {
-        text.put(format!("Functions shown: {}\n", found.shown.count));
+        text.put(format!("Functions shown: {}\n", found.shown));
     }
     let Statistics { counters, functions, max_entry, max_internal } = statistics;
     put_figures([functions, max_entry, max_internal, counters.counts(), counters.total()], text);
@@ -150,7 +153,7 @@ fn put_summary(
     let at = |cutoff| Ok(counters.threshold(cutoff));
     let hot = options.flag("hot-func-list").then(|| threshold(options, "hot", at)).transpose()?;
     put_hottest(found.hottest.into_vec(), request.top, hot, text);
-    if found.shown.count > 0 {
+    if found.shown > 0 {
         request.printer.statistics(&found.sites, text);
     }
     if options.flag("detailed-summary") {
@@ -172,13 +175,16 @@ fn put_summary(
 fn put_hottest(mut ranked: Vec<Ranked<'_>>, top: usize, hot: Option<u64>, out: &mut Vec<u8>) {
     let is_hot = |count| hot.is_some_and(|hot| count >= hot);
     let hot_ones = ranked.iter().filter(|(Reverse(count), _)| is_hot(*count)).count();
-    keep_first(&mut ranked, top.max(hot_ones), Ranked::cmp);
+    select_first(&mut ranked, top.max(hot_ones), Ranked::cmp);
+    parallel::sort_by_key(&mut ranked, |&(count, spot)| (count, spot.position));
     if top > 0 {
         out.put(format!("Top {top} functions with the largest internal block counts: \n"));
         for (Reverse(count), spot) in ranked.iter().take(top) {
             out.put("  ");
             out.put(spot.name);
-            out.put_format(format_args!(", max count = {count}\n"));
+            out.put(", max count = ");
+            out.put_decimal(*count);
+            out.push(b'\n');
         }
     }
     if let Some(hot) = hot {

@@ -7,7 +7,7 @@ use memchr::memmem::Finder;
 use super::function::{Printer, SiteSizes};
 use crate::compat::options::Options;
 use crate::error::Result;
-use crate::instr::{Flag, Record, Scan, Spot, Statistics, Tally};
+use crate::instr::{Chosen, Flag, Record, Scan, Spot, Statistics, Tally};
 use crate::rank::Leaders;
 
 #[inline(always)]
@@ -42,35 +42,19 @@ pub(super) struct Request<'a> {
 /// A function's largest counter and its place, in the order of the list of the hottest.
 pub(super) type Ranked<'a> = (Reverse<u64>, Spot<'a>);
 
-/// Some functions: how many, and the batches that they are in.
-#[derive(Default)]
-pub(super) struct Chosen {
-    pub count: u64,
-    pub batches: Vec<usize>,
-}
-
-impl Chosen {
-    #[inline(always)]
-    fn add(&mut self, spot: Spot<'_>) {
-        self.count += 1;
-        if self.batches.last() != Some(&spot.batch) {
-            self.batches.push(spot.batch);
-        }
-    }
-
-    fn absorb(&mut self, other: Chosen) {
-        self.count += other.count;
-        self.batches.extend(other.batches);
-        self.batches.sort_unstable();
-    }
-}
-
 #[derive(Default)]
 pub(super) struct Findings<'a> {
-    pub shown: Chosen,
-    pub below: Chosen,
+    pub shown: u64,
+    pub below: u64,
     pub hottest: Leaders<Ranked<'a>>,
     pub sites: SiteSizes,
+}
+
+pub(super) struct Survey<'a> {
+    pub statistics: Statistics,
+    pub found: Findings<'a>,
+    /// The functions that get printed in some way.
+    pub chosen: Chosen,
 }
 
 impl<'a> Request<'a> {
@@ -124,34 +108,34 @@ impl<'a> Request<'a> {
     }
 
     /// Goes through all functions without printing any, so that a damaged file prints nothing.
-    pub fn survey<'s>(&self, scan: &Scan<'s>) -> Result<(Statistics, Findings<'s>)> {
-        let gathered = scan.gather(
+    pub fn survey<'s>(&self, scan: &Scan<'s>) -> Result<Survey<'s>> {
+        let (gathered, chosen) = scan.gather(
             #[inline(always)]
             |(tally, found): &mut (Tally, Findings<'s>), spot, record| {
                 if !self.includes(record) {
-                    return;
+                    return false;
                 }
                 tally.add(record);
-                if self.is_below(record) {
-                    found.below.add(spot);
-                }
+                let (is_below, is_shown) = (self.is_below(record), self.shows(record));
+                found.below += u64::from(is_below);
                 if self.most_ranked > 0 && self.is_listed(record) && !record.is_marked() {
                     found.hottest.offer((Reverse(largest(record)), spot), self.most_ranked);
                 }
-                if self.shows(record) {
-                    found.shown.add(spot);
+                if is_shown {
+                    found.shown += 1;
                     self.printer.count_sites(record, &mut found.sites);
                 }
+                is_shown || (is_below && self.lists_below)
             },
         )?;
         let (mut tallies, mut all) = (Vec::new(), Findings::default());
         for (tally, found) in gathered {
             tallies.push(tally);
-            all.shown.absorb(found.shown);
-            all.below.absorb(found.below);
+            all.shown += found.shown;
+            all.below += found.below;
             all.hottest.absorb(found.hottest);
             all.sites.absorb(found.sites);
         }
-        Ok((Statistics::join(tallies), all))
+        Ok(Survey { statistics: Statistics::join(tallies), found: all, chosen })
     }
 }

@@ -7,8 +7,45 @@ use crate::instr::builder::Builder;
 use crate::instr::part::Uniformity;
 use crate::io::Cursor;
 
-/// The name hash, name and data of an entry in the hash table.
-type Entry<'a> = (u64, &'a [u8], Cursor<'a>);
+/// An entry in the hash table: the functions of one name.
+pub(in crate::instr) struct Entry<'a> {
+    /// Where in the file it starts.
+    pub offset: usize,
+    pub name_hash: u64,
+    pub name: &'a [u8],
+    data: Cursor<'a>,
+}
+
+impl<'a> Entry<'a> {
+    #[inline(always)]
+    fn read(cursor: &mut Cursor<'a>) -> Result<Entry<'a>> {
+        let (offset, name_hash) = (cursor.position(), cursor.u64("a name's hash")?);
+        let (name_length, data_length) =
+            (cursor.u64("a name's length")?, cursor.u64("the size of a function")?);
+        let name = cursor.take(name_length, "a name")?;
+        Ok(Entry { offset, name_hash, name, data: cursor.split(data_length, "a function")? })
+    }
+
+    /// Opens each function in `builder`, and has `close` take it with its hash.
+    #[inline(always)]
+    pub fn decode(
+        &self,
+        version: u32,
+        builder: &mut Builder,
+        mut close: impl FnMut(&mut Builder, u64) -> Result<()>,
+    ) -> Result<()> {
+        let mut data = self.data;
+        loop {
+            let start = data;
+            let hash = data.u64("a function's hash")?;
+            counts(&mut data, version, builder)?;
+            close(builder, hash).map_err(|error| error.at(start.place()))?;
+            if data.is_at_end() {
+                return Ok(());
+            }
+        }
+    }
+}
 
 impl<'a> Opening<'a> {
     /// The entries cut into at most `count` stretches, where the hash table says that buckets start.
@@ -35,53 +72,33 @@ impl<'a> Opening<'a> {
         }
     }
 
-    /// Opens each function of `stretch` in `builder`, and has `close` take it with its name and
-    /// hash. Returns the number of names.
+    /// The entry that a walk has met at `offset`.
     #[inline(always)]
-    pub fn decode(
+    pub fn entry_at(&self, offset: usize) -> Result<Entry<'a>> {
+        Entry::read(&mut self.entries.at(offset as u64, "a function")?)
+    }
+
+    /// Shows `visit` each entry of `stretch` with the offset of its bucket, and counts them.
+    #[inline(always)]
+    pub fn walk(
         &self,
         mut stretch: Cursor<'a>,
-        builder: &mut Builder,
-        mut close: impl FnMut(&mut Builder, &'a [u8], u64) -> Result<()>,
+        mut visit: impl FnMut(usize, Entry<'a>) -> Result<()>,
     ) -> Result<u64> {
-        let names = walk(&mut stretch, |_, (_, name, mut data)| {
-            loop {
-                let start = data;
-                let hash = data.u64("a function's hash")?;
-                counts(&mut data, self.version, builder)?;
-                close(builder, name, hash).map_err(|error| error.at(start.place()))?;
-                if data.is_at_end() {
-                    return Ok(());
-                }
+        let mut count = 0;
+        while stretch.rest().len() >= 8 {
+            let bucket = stretch.position();
+            for _ in 0..u16::from_le_bytes(*stretch.array("the size of a bucket")?) {
+                visit(bucket, Entry::read(&mut stretch)?)?;
+                count += 1;
             }
-        })?;
+        }
         // Only the last stretch has padding.
         if stretch.position() + stretch.rest().len() < self.buckets.position() {
             stretch.finish("a bucket")?;
         }
-        Ok(names)
+        Ok(count)
     }
-}
-
-/// Shows `visit` each entry with the offset of its bucket, and counts them. Leaves the padding.
-#[inline]
-pub(super) fn walk<'a>(
-    cursor: &mut Cursor<'a>,
-    mut visit: impl FnMut(usize, Entry<'a>) -> Result<()>,
-) -> Result<u64> {
-    let mut count = 0;
-    while cursor.rest().len() >= 8 {
-        let bucket = cursor.position();
-        for _ in 0..u16::from_le_bytes(*cursor.array("the size of a bucket")?) {
-            let hash = cursor.u64("a name's hash")?;
-            let (name_length, data_length) =
-                (cursor.u64("a name's length")?, cursor.u64("the size of a function")?);
-            let name = cursor.take(name_length, "a name")?;
-            visit(bucket, (hash, name, cursor.split(data_length, "a function")?))?;
-            count += 1;
-        }
-    }
-    Ok(count)
 }
 
 /// Reads all of a record after its hash.

@@ -5,7 +5,7 @@ mod opening;
 
 use std::sync::Arc;
 
-use entries::walk;
+pub(in crate::instr) use entries::Entry;
 pub(in crate::instr) use opening::Opening;
 
 use super::STRETCH_BYTES;
@@ -70,7 +70,11 @@ fn parts<'a>(opening: &Opening<'a>, file: &Bytes, stretches: &[Cursor<'a>]) -> R
             room(StoredSummary::functions, 32),
             room(StoredSummary::counters, 8),
         );
-        let names = opening.decode(stretch, &mut builder, Builder::close)?;
+        let names = opening.walk(stretch, |_, entry| {
+            entry.decode(opening.version, &mut builder, |builder, hash| {
+                builder.close(entry.name, hash)
+            })
+        })?;
         let is_last = index + 1 == stretches.len();
         Ok((builder.finish(if is_last { opening.vtables()? } else { NameList::default() }), names))
     };
@@ -100,9 +104,9 @@ pub(in crate::instr) fn listed_names(
     file: &Bytes,
     is_wanted: impl Fn(u64) -> bool,
 ) -> Result<Vec<&[u8]>> {
-    let mut names = Vec::new();
-    walk(&mut Opening::read(file)?.entries, |_, (hash, name, _)| {
-        names.extend(is_wanted(hash).then_some(name));
+    let (opening, mut names) = (Opening::read(file)?, Vec::new());
+    opening.walk(opening.entries, |_, entry| {
+        names.extend(is_wanted(entry.name_hash).then_some(entry.name));
         Ok(())
     })?;
     Ok(names)
@@ -124,8 +128,8 @@ pub(in crate::instr) fn audit(profile: &InstrProfile) -> Result<Vec<String>> {
     }
     let opening = Opening::read(file)?;
     let (buckets, mut entries) = (opening.table()?.0, Vec::new());
-    walk(&mut { opening.entries }, |bucket, (hash, name, _)| {
-        entries.push((bucket as u64, hash, name));
+    opening.walk(opening.entries, |bucket, entry| {
+        entries.push((bucket as u64, entry.name_hash, entry.name));
         Ok(())
     })?;
     let lost = parallel::map_slice(&entries, |&(bucket, hash, name)| {
