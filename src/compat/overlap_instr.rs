@@ -39,6 +39,9 @@ fn common([base, test]: [&Record<'_>; 2], wholes: [Figures<u64>; 2]) -> Figures<
     let counters =
         base.counts.iter().zip(test.counts).filter(|_| !base.is_marked() && !test.is_marked());
     let mut common = [counters.fold(0.0, |sum, (&a, &b)| sum + smaller(0, a, b)), 0.0, 0.0, 0.0];
+    if base.values.is_empty() || test.values.is_empty() {
+        return common;
+    }
     let key = |(seen, count): &crate::instr::Value| (seen.kind, seen.site, seen.value, *count);
     let [mut base, mut test] =
         [base, test].map(|record| SmallVec::<[_; 8]>::from_iter(record.values.iter().map(key)));
