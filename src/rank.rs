@@ -4,12 +4,6 @@ use std::cmp::Ordering;
 
 /// Leaves the first `most` of `items` in `order`, sorted. `order` should leave no ties.
 pub fn keep_first<T>(items: &mut Vec<T>, most: usize, order: impl Fn(&T, &T) -> Ordering) {
-    select_first(items, most, &order);
-    items.sort_unstable_by(order);
-}
-
-/// The same, but leaves them unsorted.
-pub fn select_first<T>(items: &mut Vec<T>, most: usize, order: impl Fn(&T, &T) -> Ordering) {
     if most < items.len() {
         // A bound from a sample rules out nearly all the rest by count, without reading their names.
         let sample = (items.len() / 32).max(most + 1);
@@ -24,6 +18,7 @@ pub fn select_first<T>(items: &mut Vec<T>, most: usize, order: impl Fn(&T, &T) -
         items[..kept].select_nth_unstable_by(most, &order);
         items.truncate(most);
     }
+    items.sort_unstable_by(order);
 }
 
 /// At least the first few of all that it is offered, in no order.
@@ -43,7 +38,7 @@ impl<T: Ord + Copy> Leaders<T> {
     /// Keeps `item` if it may be one of the first `most`.
     #[inline(always)]
     pub fn offer(&mut self, item: T, most: usize) {
-        if self.bound.is_none_or(|bound| item < bound) {
+        if most > 0 && self.bound.is_none_or(|bound| item < bound) {
             self.items.push(item);
             if self.items.len() / 2 > most {
                 keep_first(&mut self.items, most, T::cmp);
@@ -57,7 +52,9 @@ impl<T: Ord + Copy> Leaders<T> {
         self.items.extend(other.items);
     }
 
-    pub fn into_vec(self) -> Vec<T> {
+    /// The first `most`, in order.
+    pub fn into_sorted(mut self, most: usize) -> Vec<T> {
+        keep_first(&mut self.items, most, T::cmp);
         self.items
     }
 }
@@ -75,10 +72,9 @@ mod tests {
             let mut items = Vec::from_iter((0..1000).map(|n| n * step % 1000));
             let mut leaders = Leaders::default();
             items.iter().for_each(|&item| leaders.offer(item, most));
-            for items in [&mut leaders.into_vec(), &mut items] {
-                keep_first(items, most, usize::cmp);
-                assert_eq!(*items, Vec::from_iter(0..most.min(1000)));
-            }
+            keep_first(&mut items, most, usize::cmp);
+            assert_eq!(items, Vec::from_iter(0..most.min(1000)));
+            assert_eq!(leaders.into_sorted(most), items);
         }
     }
 }

@@ -160,7 +160,10 @@ def rows(bench: Bench) -> list[Row]:
         merge("A1i", "merge one small raw profile", "", "raw-cxx/1.profraw", 5, None),
         compat("C2", "`show` of 200,000 generated C++ functions", "show --all-functions --counts {0}/a.profdata"),
         compat("C3", "their summary", "show --detailed-summary --topn=10 {0}/a.profdata"),
+        compat("C3v", "their call targets", "show --all-functions --counts --ic-targets {0}/a.profdata"),
+        compat("C3r", "`show` of their raw profile", "show --all-functions --counts {0}/a.profraw"),
         compat("C4", "`overlap` of two runs of them", "overlap {0}/a.profdata {0}/b.profdata"),
+        compat("C4r", "the same in two orders, raw and indexed", "overlap {0}/a.profraw {0}/b.profdata"),
         diff,
     ]
 

@@ -37,6 +37,25 @@ fn every_callers_command_line_works() {
 }
 
 #[test]
+fn show_counts_idle_and_marked_functions_where_they_belong() {
+    let warm = u64::MAX - 1;
+    let scratch = Scratch::with(&[(
+        "a.txt",
+        &format!(":ir\nidle\n1\n1\n0\n\nran\n1\n1\n900\n\nmarked\n1\n1\n{warm}\n"),
+    )]);
+    scratch.ok("prof-encode a.txt -o a.profdata");
+    for file in ["a.txt", "a.profdata"] {
+        let show = |options: &str| scratch.ok(&format!("prof-compat show {options} {file}"));
+        assert!(show("--hot-func-list").ends_with("threshold: 900\nran\n"));
+        assert!(
+            show("--hot-func-list --profile-summary-hot-count=0")
+                .ends_with("threshold: 0\nran\nidle\n")
+        );
+        assert!(show(&format!("--value-cutoff={}", u64::MAX)).ends_with("551615): 0\n"));
+    }
+}
+
+#[test]
 fn failures_have_llvms_words_and_status() {
     let dir = runs();
     dir.write("cut", &program(8).bytes()[..200]);

@@ -15,7 +15,7 @@ use crate::distribution::{LLVM_CUTOFFS, MILLION};
 use crate::error::Result;
 use crate::instr::{Flag, INDEXED, Scan, Statistics, TEXT, Targets, put_text_record};
 use crate::io::{Sink, parallel};
-use crate::rank::select_first;
+
 use crate::text::{Append, hex_digits};
 
 pub(super) const OPTIONS: Table = &[
@@ -120,10 +120,10 @@ fn list(
     )
 }
 
-fn put_summary(
-    scan: &Scan<'_>,
+fn put_summary<'a>(
+    scan: &Scan<'a>,
     request: &Request<'_>,
-    Survey { statistics, found, .. }: Survey<'_>,
+    Survey { statistics, found, .. }: Survey<'a>,
     options: &Options,
     text: &mut Vec<u8>,
 ) -> Result<()> {
@@ -150,9 +150,15 @@ fn put_summary(
             "Number of functions with maximum count ({relation} {cutoff}): {count}\n"
         ));
     }
-    let at = |cutoff| Ok(counters.threshold(cutoff));
-    let hot = options.flag("hot-func-list").then(|| threshold(options, "hot", at)).transpose()?;
-    put_hottest(found.hottest.into_vec(), request.top, hot, text);
+    if request.top > 0 {
+        put_top(found.hottest.into_sorted(request.top), request.top, text);
+    }
+    if request.lists_hot {
+        let hot = threshold(options, "hot", |cutoff| Ok(counters.threshold(cutoff)))?;
+        let mut ranked = found.warm;
+        ranked.extend(if hot == 0 { request.idle(scan)? } else { Vec::new() });
+        put_hot(ranked, hot, text);
+    }
     if found.shown > 0 {
         request.printer.statistics(&found.sites, text);
     }
@@ -172,27 +178,24 @@ fn put_summary(
     Ok(())
 }
 
-fn put_hottest(mut ranked: Vec<Ranked<'_>>, top: usize, hot: Option<u64>, out: &mut Vec<u8>) {
-    let is_hot = |count| hot.is_some_and(|hot| count >= hot);
-    let hot_ones = ranked.iter().filter(|(Reverse(count), _)| is_hot(*count)).count();
-    select_first(&mut ranked, top.max(hot_ones), Ranked::cmp);
-    parallel::sort_by_key(&mut ranked, |&(count, spot)| (count, spot.position));
-    if top > 0 {
-        out.put(format!("Top {top} functions with the largest internal block counts: \n"));
-        for (Reverse(count), spot) in ranked.iter().take(top) {
-            out.put("  ");
-            out.put(spot.name);
-            out.put(", max count = ");
-            out.put_decimal(*count);
-            out.push(b'\n');
-        }
+fn put_top(ranked: Vec<Ranked<'_>>, top: usize, out: &mut Vec<u8>) {
+    out.put(format!("Top {top} functions with the largest internal block counts: \n"));
+    for (Reverse(count), spot) in ranked {
+        out.put("  ");
+        out.put(spot.name);
+        out.put(", max count = ");
+        out.put_decimal(count);
+        out.push(b'\n');
     }
-    if let Some(hot) = hot {
-        out.put(format!("# Hot count threshold: {hot}\n"));
-        for (_, spot) in &ranked[..hot_ones] {
-            out.put(spot.name);
-            out.push(b'\n');
-        }
+}
+
+fn put_hot(mut ranked: Vec<Ranked<'_>>, hot: u64, out: &mut Vec<u8>) {
+    ranked.retain(|(Reverse(count), _)| *count >= hot);
+    parallel::sort_by_key(&mut ranked, |&(count, spot)| (count, spot.position));
+    out.put(format!("# Hot count threshold: {hot}\n"));
+    for (_, spot) in ranked {
+        out.put(spot.name);
+        out.push(b'\n');
     }
 }
 

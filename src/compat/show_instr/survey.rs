@@ -36,7 +36,7 @@ pub(super) struct Request<'a> {
     has_context_bit: Option<bool>,
     shows_all: bool,
     part_of_name: Option<Finder<'a>>,
-    most_ranked: usize,
+    pub lists_hot: bool,
 }
 
 /// A function's largest counter and its place, in the order of the list of the hottest.
@@ -47,6 +47,8 @@ pub(super) struct Findings<'a> {
     pub shown: u64,
     pub below: u64,
     pub hottest: Leaders<Ranked<'a>>,
+    /// The functions that ran, if the hot ones are to be listed.
+    pub warm: Vec<Ranked<'a>>,
     pub sites: SiteSizes,
 }
 
@@ -73,7 +75,7 @@ impl<'a> Request<'a> {
             has_context_bit: is_ir.then(|| options.flag("showcs")),
             shows_all: options.flag("all-functions"),
             part_of_name: options.get("function").map(|name| Finder::new(name.as_encoded_bytes())),
-            most_ranked: if options.flag("hot-func-list") { usize::MAX } else { top },
+            lists_hot: options.flag("hot-func-list"),
         })
     }
 
@@ -88,12 +90,27 @@ impl<'a> Request<'a> {
 
     #[inline(always)]
     pub fn is_below(&self, record: &Record<'_>) -> bool {
-        self.cutoff > 0 && largest(record) < self.cutoff
+        self.cutoff > 0 && largest(record) < self.cutoff && !record.is_marked()
     }
 
     #[inline(always)]
     fn is_listed(&self, record: &Record<'_>) -> bool {
         record.is_marked() || !(self.lists_below || self.is_below(record))
+    }
+
+    #[inline(always)]
+    fn is_ranked(&self, record: &Record<'_>) -> bool {
+        self.is_listed(record) && !record.is_marked()
+    }
+
+    /// The functions that the survey leaves out of those that may be hot.
+    pub fn idle<'s>(&self, scan: &Scan<'s>) -> Result<Vec<Ranked<'s>>> {
+        let (idle, _) = scan.gather(|idle: &mut Vec<_>, spot, record| {
+            let is_idle = self.includes(record) && self.is_ranked(record) && largest(record) == 0;
+            idle.extend(is_idle.then_some((Reverse(0), spot)));
+            false
+        })?;
+        Ok(idle.concat())
     }
 
     #[inline(always)]
@@ -118,8 +135,10 @@ impl<'a> Request<'a> {
                 tally.add(record);
                 let (is_below, is_shown) = (self.is_below(record), self.shows(record));
                 found.below += u64::from(is_below);
-                if self.most_ranked > 0 && self.is_listed(record) && !record.is_marked() {
-                    found.hottest.offer((Reverse(largest(record)), spot), self.most_ranked);
+                if (self.top > 0 || self.lists_hot) && self.is_ranked(record) {
+                    let ranked = (Reverse(largest(record)), spot);
+                    found.hottest.offer(ranked, self.top);
+                    found.warm.extend((self.lists_hot && ranked.0.0 > 0).then_some(ranked));
                 }
                 if is_shown {
                     found.shown += 1;
@@ -134,6 +153,7 @@ impl<'a> Request<'a> {
             all.shown += found.shown;
             all.below += found.below;
             all.hottest.absorb(found.hottest);
+            all.warm.extend(found.warm);
             all.sites.absorb(found.sites);
         }
         Ok(Survey { statistics: Statistics::join(tallies), found: all, chosen })
