@@ -4,6 +4,8 @@ use profpipe::diff::{Comparison, Gates};
 use profpipe::encode::Target;
 use profpipe::family::{Arrangement, MergeOptions, Origin, Profile, Ratio, WriteOptions};
 use profpipe::filter::Filter;
+use profpipe::instr::{Scan, put_text_record};
+use profpipe::io::Bytes;
 use profpipe::merge::Merge;
 use profpipe::monitor::Quiet;
 use profpipe::report::{self, ReportFormat};
@@ -26,8 +28,28 @@ fn read_back(bytes: Vec<u8>) -> Option<Box<dyn Profile>> {
     Some(profile)
 }
 
+/// All that a scan shows of each function, unless it fails.
+fn scanned(scan: &Scan<'_>) -> Option<Vec<u8>> {
+    let (chosen, mut text) = (scan.gather(|(): &mut (), _, _| true).ok()?.1, Vec::new());
+    let targets = scan.targets().unwrap();
+    scan.write(&chosen, &mut text, |record, out| put_text_record(record, &targets, out)).unwrap();
+    Some(text)
+}
+
+/// A scan of an indexed file must succeed just when reading it does, and show the same.
+fn check_scan(bytes: &[u8], read: &Result<Vec<Box<dyn Profile>>>) {
+    let file = Bytes::from(bytes.to_vec());
+    let has_memprof =
+        read.as_ref().is_err_and(|error| error.to_string().contains("has a MemProf section"));
+    let Some(scan) = Scan::of_indexed(&file).filter(|_| !has_memprof) else { return };
+    let profile = read.as_ref().ok().map(|profiles| profiles[0].as_a().unwrap());
+    assert_eq!(scanned(&scan), profile.and_then(|profile| scanned(&Scan::of(profile))));
+}
+
 fn use_all(bytes: &[u8]) -> Result<usize> {
-    let profiles = load::from_bytes(bytes.to_vec(), NAME)?;
+    let profiles = load::from_bytes(bytes.to_vec(), NAME);
+    check_scan(bytes, &profiles);
+    let profiles = profiles?;
     let count = profiles.len();
     for profile in profiles {
         summary::summarize(&*profile, &SummaryOptions::default())?;
