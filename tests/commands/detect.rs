@@ -47,6 +47,7 @@ fn neighbouring_formats_are_refused_by_name_with_the_tool_to_use() {
         (b"adcg*22B\x11\x22\x33\x44\0\0\0\xa1", [".gcda", "gcov"]),
         (b"[\n {\"type\": \"begin\"}]", ["one array", "jq -c"]),
         (b"main:1:1\r 1: 1\r", ["carriage returns", "LF"]),
+        (b"1 main 0 1 main 4 0 1\r1 main 4 1 main 8 0 1\r", ["carriage returns", "LF"]),
         (b"Dear reader,\nhello\n", ["not a profile", "profpipe reads"]),
     ] {
         dir.write("a", bytes);

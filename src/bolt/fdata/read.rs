@@ -36,6 +36,10 @@ fn split_header(text: &[u8]) -> (Header, &[u8]) {
 }
 
 pub(in crate::bolt) fn recognise(head: &[u8]) -> bool {
+    // Lines that end in carriage returns alone are left to the message that says so.
+    if !head.contains(&b'\n') && head.contains(&b'\r') {
+        return false;
+    }
     let (header, records) = split_header(head);
     let mut line = Line(records.lines().next().unwrap_or_default());
     let mut edges = Edges::default();
