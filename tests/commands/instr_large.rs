@@ -4,10 +4,11 @@ use crate::support::{Scratch, assert_says};
 
 const FUNCTIONS: u64 = 30_000;
 
-/// A function in the text format, with a bitmap and a call of the next one.
+/// A function in the text format, with a bitmap, a call of the next one and a vtable.
 fn function(n: u64) -> String {
     let (name, next) = (format!("a_name_long_enough_to_fill_megabytes_{n}"), (n + 1) % FUNCTIONS);
-    let site = format!("1\n0\n1\n1\na_name_long_enough_to_fill_megabytes_{next}:{}\n", n + 1);
+    let site = format!("2\n0\n1\n1\na_name_long_enough_to_fill_megabytes_{next}:{}\n", n + 1);
+    let site = format!("{site}2\n1\n1\n_ZTV{}:5\n", n % 7);
     format!("{name}\n7\n2\n{n}\n1\n$1\n{}\n{site}\n", n % 256)
 }
 
@@ -55,7 +56,8 @@ fn threads_that_share_a_text_file_read_what_one_does() {
             "{file}"
         );
     }
-    let line = format!("line {}", 1 + 13 * 29_000 + 2);
+    assert!(scratch.bytes("prof-decode a.txt -j 4") == scratch.bytes("prof-decode a.txt -j 1"));
+    let line = format!("line {}", 1 + 17 * 29_000 + 2);
     scratch.fails("prof-encode bad.txt -j 4 --format text", &[&line, "a function's hash"]);
 }
 

@@ -3,6 +3,7 @@
 //! A chunk holds one compilation unit, so the binaries of a workspace have many in common. Each is
 //! inflated and hashed once for as long as some layout uses it.
 
+use std::cell::OnceCell;
 use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
@@ -84,9 +85,7 @@ impl Chunk {
                     NameSpan { text: 0, start: offset_in(&text, name), length: name.len() as u32 },
                 )
             };
-            let mut names = Vec::with_capacity(
-                memchr::memchr_iter(SEPARATOR, &text).count().min(text.len() / 2) + 1,
-            );
+            let mut names = Vec::with_capacity(names_in(&text).count());
             names.extend(names_in(&text).map(hashed));
             self.decoded.get_or_init(|| (text, names));
         }
@@ -109,43 +108,58 @@ impl Names {
         self.0.iter().filter_map(|chunk| chunk.decoded.get())
     }
 
-    /// What the spans of [`Names::finder`] lie in.
+    /// What the spans of a [`Finder`] lie in.
     pub fn texts(&self) -> Vec<Bytes> {
         self.decoded().map(|(text, _)| text.clone()).collect()
     }
 
-    /// Finds names by their hashes. Functions mostly come in the order of their names, so it first
-    /// tries the one after the last, and builds a table only when that fails.
-    pub fn finder(&self) -> impl FnMut(u64) -> Option<NameSpan> {
-        let lists = Vec::from_iter(self.decoded().map(|(_, names)| &names[..]));
-        let (hasher, mut table) = (DefaultHashBuilder::default(), None);
-        let mut next = (0, 0);
-        move |hash| {
-            let at = |(list, index): (u32, u32)| lists.get(list as usize)?.get(index as usize);
-            let has_hash = |&place: &(u32, u32)| at(place).is_some_and(|name| name.0 == hash);
-            let place = [next, (next.0 + 1, 0)].into_iter().find(has_hash).or_else(|| {
-                let table = table.get_or_insert_with(|| {
-                    let hash_at = |&place: &(u32, u32)| at(place).map(|name| name.0);
-                    let mut table =
-                        HashTable::with_capacity(lists.iter().map(|names| names.len()).sum());
-                    for (list, names) in (0..).zip(&lists) {
-                        for place in (0..names.len() as u32).map(|index| (list, index)) {
-                            let hash = hash_at(&place);
-                            let entry = table.entry(
-                                hasher.hash_one(hash),
-                                |other| hash_at(other) == hash,
-                                |other| hasher.hash_one(hash_at(other)),
-                            );
-                            entry.or_insert(place);
-                        }
-                    }
-                    table
-                });
-                table.find(hasher.hash_one(Some(hash)), has_hash).copied()
+    pub fn finder(&self) -> Finder<'_> {
+        let lists = self.decoded().map(|(_, names)| &names[..]).collect();
+        Finder { lists, ..Finder::default() }
+    }
+}
+
+/// A chunk, and a name in it.
+type Place = (u32, u32);
+
+/// Finds names by their hashes. Functions mostly come in the order of their names, so it first tries
+/// the one after the last, and builds a table only when that fails.
+#[derive(Default)]
+pub(super) struct Finder<'a> {
+    lists: Vec<&'a [(u64, NameSpan)]>,
+    next: Place,
+    table: OnceCell<HashTable<Place>>,
+    hasher: DefaultHashBuilder,
+}
+
+impl Finder<'_> {
+    #[inline]
+    pub fn find(&mut self, hash: u64) -> Option<NameSpan> {
+        let has_hash = |place: &Place| self.hash_at(place) == Some(hash);
+        let (list, index) =
+            [self.next, (self.next.0 + 1, 0)].into_iter().find(has_hash).or_else(|| {
+                let table = self.table.get_or_init(|| self.all_places());
+                table.find(self.hasher.hash_one(Some(hash)), has_hash).copied()
             })?;
-            next = (place.0, place.1 + 1);
-            at(place).map(|&(_, span)| NameSpan { text: place.0, ..span })
+        self.next = (list, index + 1);
+        Some(NameSpan { text: list, ..self.lists[list as usize][index as usize].1 })
+    }
+
+    #[inline]
+    fn hash_at(&self, &(list, index): &Place) -> Option<u64> {
+        Some(self.lists.get(list as usize)?.get(index as usize)?.0)
+    }
+
+    fn all_places(&self) -> HashTable<Place> {
+        let mut table = HashTable::with_capacity(self.lists.iter().map(|names| names.len()).sum());
+        let key = |place: &Place| self.hasher.hash_one(self.hash_at(place));
+        for (list, names) in (0..).zip(&self.lists) {
+            for place in (0..names.len() as u32).map(|index| (list, index)) {
+                let is_same = |other: &Place| self.hash_at(other) == self.hash_at(&place);
+                table.entry(key(&place), is_same, key).or_insert(place);
+            }
         }
+        table
     }
 }
 

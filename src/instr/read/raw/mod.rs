@@ -106,6 +106,7 @@ impl Reader<'_> {
         let sections = raw.sections(format.size, cursor)?;
         let first_part = self.parts.len();
         if !sections.records.is_at_end() {
+            // Remembering a module takes a copy of its records, and another profile needs room for them.
             let may_recur =
                 self.session.has_many_files || cursor.rest().len() > sections.records.rest().len();
             let module = self.module(&raw, format, &sections, may_recur)?;

@@ -70,9 +70,9 @@ impl Module {
         let mut functions = Vec::with_capacity(records.len());
         let mut last = Function::default();
         let keeps_records = stamp > 0 || !sections.uniform_counters.is_empty();
-        let (mut kept, mut with_sites, mut find_name) = (Vec::new(), Vec::new(), names.finder());
+        let (mut kept, mut with_sites, mut finder) = (Vec::new(), Vec::new(), names.finder());
         for record in records {
-            let name = find_name(record.name_hash).ok_or_else(|| {
+            let name = finder.find(record.name_hash).ok_or_else(|| {
                 sections.names.expected(format_args!(
                     "a name with the hash {:#018x}, which a function has",
                     record.name_hash
@@ -103,7 +103,7 @@ impl Module {
             }
             functions.push(last);
         }
-        drop(find_name);
+
         let used = last.counters.range().end * width + last.bitmap.range().end;
         if used
             > MOST_SHARING * (sections.counters.rest().len() + sections.bitmap.len()) + (1 << 20)
