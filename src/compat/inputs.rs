@@ -1,12 +1,14 @@
 //! Reading inputs with LLVM's rules.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use super::messages::{Messages, reworded};
 use super::options::{Options, Table};
 use crate::error::{Error, ErrorKind, Result};
-use crate::family::{MergeOptions, OnConflict, Profile, ReadOptions, downcast};
-use crate::instr::InstrProfile;
+use crate::family::{Family, MergeOptions, OnConflict, Profile, ReadOptions, downcast};
+use crate::instr::{INDEXED, Instr, InstrProfile};
 use crate::io::{Bytes, Input, inputs};
 use crate::load::{self, LoadOptions};
 use crate::merge::Merge;
@@ -101,11 +103,12 @@ pub(super) fn instr(path: &Path) -> Result<InstrProfile> {
     one(path, "instr")
 }
 
-/// The bytes of a plain file, if it can be opened now and read again later.
-pub(super) fn plain_bytes(path: &Path) -> Option<Bytes> {
-    let input = Input::new(path);
-    let content = (!input.is_stdin() && path.is_file()).then(|| input.open())?.ok()?;
-    content.compression().is_none().then(|| content.into_bytes())?.ok()
+/// The bytes at `path` if they are an indexed profile in a plain file, which can be read again.
+pub(super) fn indexed_file(path: &Path) -> Option<Bytes> {
+    let (input, mut magic) = (Input::new(path), [0; 8]);
+    let mut file = (!input.is_stdin() && path.is_file()).then(|| File::open(path))?.ok()?;
+    file.read_exact(&mut magic).ok()?;
+    (Instr.recognise(&magic) == Some(INDEXED)).then(|| input.open()?.into_bytes())?.ok()
 }
 
 pub(super) fn sample(path: &Path, options: &Options) -> Result<SampleProfile> {

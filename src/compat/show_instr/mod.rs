@@ -35,7 +35,7 @@ pub(super) const OPTIONS: Table = &[
 ];
 
 pub(super) fn run(path: &Path, options: &Options, out: Sink<'_>) -> Result<()> {
-    if let Some(scan) = inputs::plain_bytes(path).as_ref().and_then(Scan::of_indexed) {
+    if let Some(scan) = inputs::indexed_file(path).as_ref().and_then(Scan::of_indexed) {
         let request = Request::new(options, &scan)?;
         if let Ok(survey) = request.survey(&scan) {
             return print(&scan, &request, survey, options, out);

@@ -85,7 +85,9 @@ impl Chunk {
                     NameSpan { text: 0, start: offset_in(&text, name), length: name.len() as u32 },
                 )
             };
-            let mut names = Vec::with_capacity(names_in(&text).count());
+            let mut names = Vec::with_capacity(
+                memchr::memchr_iter(SEPARATOR, &text).count().min(text.len() / 2) + 1,
+            );
             names.extend(names_in(&text).map(hashed));
             self.decoded.get_or_init(|| (text, names));
         }
