@@ -18,6 +18,9 @@ use crate::text::offset_in;
 
 const SEPARATOR: u8 = 1;
 
+/// Fewer compressed names than this are not worth a thread.
+const BATCH_BYTES: usize = 16 << 10;
+
 /// A chunk as it is stored.
 #[derive(Clone, Copy)]
 struct Packed<'a> {
@@ -186,12 +189,26 @@ impl Chunks {
         })
     }
 
+    /// Does `work` while other threads start on the names, and then helps them.
+    pub fn names_beside<Done: Send>(
+        &self,
+        section: Cursor<'_>,
+        work: impl FnOnce() -> Result<Done> + Send,
+    ) -> Result<(Done, Names)> {
+        let helpers = (parallel::jobs() > 1 && section.rest().len() > BATCH_BYTES).then_some(None);
+        let mut results = parallel::map([Some(work)].into_iter().chain(helpers), |work| {
+            Ok((work.map(|work| work()).transpose()?, self.names(section)?))
+        })?;
+        let (done, names) = results.swap_remove(0);
+        Ok((done.expect("the first task has the work"), names))
+    }
+
     pub fn names(&self, section: Cursor<'_>) -> Result<Names> {
         let packed = split(section)?;
         let chunks: Vec<_> = packed.iter().map(|packed| self.shared(packed.whole)).collect();
         // Threads that read files of one binary share the work: each first skips what another has begun.
         parallel::gather(
-            parallel::batches(packed.iter().map(|packed| packed.whole.len()), 16 << 10),
+            parallel::batches(packed.iter().map(|packed| packed.whole.len()), BATCH_BYTES),
             |(): &mut (), mut batch| {
                 batch.try_for_each(|index| chunks[index].decode(packed[index], false))
             },

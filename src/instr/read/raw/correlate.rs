@@ -9,7 +9,7 @@ use object::{Object, ObjectSection};
 use super::super::names::Chunks;
 use super::dwarf::{self, DebugFunction};
 use super::header::{RawHeader, Sections};
-use super::module::{Module, first_stray};
+use super::module::{CountMap, Module, first_stray};
 use super::record::{Bases, Format, RawRecord};
 use crate::error::{Error, Place, Result};
 use crate::family::Session;
@@ -129,12 +129,9 @@ impl Binary {
                 "give the binary that wrote it",
             ));
         }
-        Module::new(
-            records.into_iter(),
-            chunks.names(Cursor::new(&names, &Place::Byte(0)))?,
-            raw,
-            sections,
-        )
+        let unnamed = CountMap::new(records.iter().copied(), raw, sections)?;
+        let names = chunks.names(Cursor::new(&names, &Place::Byte(0)))?;
+        Module::new(unnamed, records.into_iter(), names, sections)
     }
 }
 

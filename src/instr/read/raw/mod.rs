@@ -13,8 +13,8 @@ pub use correlate::debug_functions;
 pub use dwarf::DebugFunction;
 pub(in crate::instr) use header::MAGICS;
 use header::{RawHeader, Sections};
-use module::{Module, first_stray};
-use record::{Bases, Format};
+use module::{CountMap, Module, first_stray};
+use record::{Bases, Format, RawRecord};
 
 use super::blocks;
 use super::names::Chunks;
@@ -109,17 +109,19 @@ impl Reader<'_> {
             // Remembering a module takes a copy of its records, and another profile needs room for them.
             let may_recur =
                 self.session.has_many_files || cursor.rest().len() > sections.records.rest().len();
-            let module = self.module(&raw, format, &sections, may_recur)?;
-            let mut part = self.part(&module, &raw, &sections)?;
-            values(&module, &raw, cursor, &mut part)?;
-            addresses::resolve(&mut part.values, raw.machine, format, &sections);
-            self.parts.push(part);
+            let read = |map: &CountMap| {
+                let mut part = map.part(&raw, &sections)?;
+                values(map, &raw, cursor, &mut part)?;
+                addresses::resolve(&mut part.values, raw.machine, format, &sections);
+                Ok(part)
+            };
+            let (module, part) = self.module(&raw, format, &sections, may_recur, read)?;
+            self.add(&module, part, &raw, &sections);
         }
         if raw.is_correlated() {
             let module =
                 correlate::module(self.session, &self.memory.chunks, &raw, &sections, &build_ids)?;
-            let part = self.part(&module, &raw, &sections)?;
-            self.parts.push(part);
+            self.add(&module, module.map.part(&raw, &sections)?, &raw, &sections);
         }
         if first_part == 0 {
             self.header.flags = flags;
@@ -138,19 +140,21 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn part(&mut self, module: &Module, raw: &RawHeader, sections: &Sections<'_>) -> Result<Part> {
-        self.timestamps.extend(module.timestamps(raw, sections));
-        module.part(raw, sections)
+    fn add(&mut self, module: &Module, part: Part, raw: &RawHeader, sections: &Sections<'_>) {
+        self.timestamps.extend(module.map.timestamps(raw, sections));
+        self.parts.push(Part { layout: module.layout.clone(), ..part });
     }
 
-    /// The module of this profile: an earlier file's, if every record and name is the same.
+    /// The module of this profile, and the counts that `read` finds with its map. It is an earlier
+    /// file's if every record and name is the same.
     fn module(
         &self,
         raw: &RawHeader,
         format: Format,
         sections: &Sections<'_>,
         may_recur: bool,
-    ) -> Result<Arc<Module>> {
+        read: impl FnOnce(&CountMap) -> Result<Part> + Send,
+    ) -> Result<(Arc<Module>, Part)> {
         let records = sections.records.rest();
         let kind = (raw.machine, raw.flags.version_word(raw.version));
         let section_sizes =
@@ -172,56 +176,59 @@ impl Reader<'_> {
                 )
         };
         if let Some(known) = self.memory.modules.find(fingerprint, is_same) {
-            return Ok(known.module.clone());
+            return Ok((known.module.clone(), read(&known.module.map)?));
         }
 
-        let decoded = |is_relative| format.records(records, bases(is_relative));
-        let check = |is_relative| {
-            first_stray(decoded(is_relative), raw, sections).map_or(Ok(is_relative), Err)
+        let count = || {
+            let is_relative = are_relative(raw, sections, |is_relative| {
+                format.records(records, bases(is_relative))
+            })?;
+            let unnamed =
+                CountMap::new(format.records(records, bases(is_relative)), raw, sections)?;
+            Ok((read(&unnamed.0)?, unnamed, bases(is_relative)))
         };
-        // Pointers became relative some time before the version said so.
-        let retry = |stray| {
-            if matches!(raw.version, 6 | 7) { check(true).or(Err(stray)) } else { Err(stray) }
-        };
-        let is_relative = check(raw.version >= 8).or_else(retry).map_err(|stray| {
-            Error::expected("a function whose counters lie inside their section")
-                .at(sections.records.place().advanced(stray * format.size))
-                .advise("the file is damaged, or the program mixes code and a profile runtime of different LLVM releases")
-        })?;
-        let module = Arc::new(Module::new(
-            decoded(is_relative),
-            self.memory.chunks.names(sections.names)?,
-            raw,
-            sections,
-        )?);
-        if !may_recur {
-            return Ok(module);
+        let ((part, unnamed, bases), named) =
+            self.memory.chunks.names_beside(sections.names, count)?;
+        let module =
+            Arc::new(Module::new(unnamed, format.records(records, bases), named, sections)?);
+        if may_recur {
+            let (names, records) = (names.map(Box::from), records.into());
+            let known =
+                Known { kind, section_sizes, names, records, bases, module: module.clone() };
+            self.memory.modules.keep(fingerprint, known);
         }
-        let known = Known {
-            kind,
-            section_sizes,
-            names: names.map(Box::from),
-            records: records.into(),
-            bases: bases(is_relative),
-            module,
-        };
-        Ok(self.memory.modules.keep(fingerprint, known).module.clone())
+        Ok((module, part))
     }
 }
 
-/// Reads a block of values for each function that has sites.
-fn values(
-    module: &Module,
+/// Whether pointers count from their records, which `decoded` gives for either answer. Fails if a
+/// record is a stray.
+fn are_relative<Records: Iterator<Item = RawRecord>>(
     raw: &RawHeader,
-    cursor: &mut Cursor<'_>,
-    part: &mut Part,
-) -> Result<()> {
-    if cursor.is_at_end() && !module.with_sites.is_empty() {
+    sections: &Sections<'_>,
+    decoded: impl Fn(bool) -> Records,
+) -> Result<bool> {
+    let check =
+        |is_relative| first_stray(decoded(is_relative), raw, sections).map_or(Ok(is_relative), Err);
+    // Pointers became relative some time before the version said so.
+    let retry =
+        |stray| if matches!(raw.version, 6 | 7) { check(true).or(Err(stray)) } else { Err(stray) };
+    check(raw.version >= 8).or_else(retry).map_err(|stray| {
+        let size = Format::new(raw.machine, raw.version).size;
+        Error::expected("a function whose counters lie inside their section")
+            .at(sections.records.place().advanced(stray * size))
+            .advise("the file is damaged, or the program mixes code and a profile runtime of different LLVM releases")
+    })
+}
+
+/// Reads a block of values for each function that has sites.
+fn values(map: &CountMap, raw: &RawHeader, cursor: &mut Cursor<'_>, part: &mut Part) -> Result<()> {
+    if cursor.is_at_end() && !map.with_sites.is_empty() {
         return Err(cursor.expected("value data, but the file ends").advise(
             "the file is cut short, or was written in continuous mode (%c), which needs `-mllvm -disable-vp`",
         ));
     }
-    for &(function, sites) in &module.with_sites {
+    for &(function, sites) in &map.with_sites {
         let (start, mut found) = (*cursor, [0; 3]);
         blocks::values(cursor, raw.machine.order, function, &mut found, &mut part.values)?;
         let sites = sites.map(u32::from);

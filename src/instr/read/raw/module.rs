@@ -8,7 +8,7 @@ use super::record::RawRecord;
 use crate::error::{Error, Result};
 use crate::instr::builder::span;
 use crate::instr::flags::Flag;
-use crate::instr::part::{Function, Layout, Part, Uniformity};
+use crate::instr::part::{Function, Layout, Part, Span, Uniformity};
 use crate::instr::sum::Run;
 
 /// No run counts this high, so a larger counter is damage.
@@ -19,15 +19,20 @@ const MOST_SHARING: usize = 64;
 
 /// The functions of one binary, and where in a profile their counts lie.
 pub(super) struct Module {
-    /// Only if timestamps or uniform counters have to be found.
-    records: Vec<RawRecord>,
-    /// The functions that have value sites, and how many of each kind.
-    pub with_sites: Vec<(u32, [u16; 3])>,
-    layout: Arc<Layout>,
-    counters: Vec<Run>,
-    bitmaps: Vec<Run>,
+    pub map: CountMap,
+    pub layout: Arc<Layout>,
     /// Kept, so that other binaries can share their chunks.
     _names: Names,
+}
+
+/// Where the counts lie. It needs no names, which take most of the time to work out.
+pub(super) struct CountMap {
+    /// Only if timestamps or uniform counters have to be found.
+    records: Vec<(RawRecord, Span)>,
+    /// The functions that have value sites, and how many of each kind.
+    pub with_sites: Vec<(u32, [u16; 3])>,
+    counters: Vec<Run>,
+    bitmaps: Vec<Run>,
 }
 
 /// How many counters a temporal profile's timestamp takes up.
@@ -58,33 +63,47 @@ pub(super) fn first_stray(
 }
 
 impl Module {
-    /// No record may be a stray.
+    /// Gives the functions that came with a map the `names` that their `records` ask for.
     pub fn new(
-        records: impl ExactSizeIterator<Item = RawRecord>,
+        (map, mut functions): (CountMap, Vec<Function>),
+        records: impl Iterator<Item = RawRecord>,
         names: Names,
-        header: &RawHeader,
         sections: &Sections<'_>,
     ) -> Result<Module> {
+        let mut finder = names.finder();
+        for (function, RawRecord { name_hash, .. }) in functions.iter_mut().zip(records) {
+            function.name = finder.find(name_hash).ok_or_else(|| {
+                sections.names.expected(format_args!(
+                    "a name with the hash {name_hash:#018x}, which a function has"
+                ))
+            })?;
+        }
+        let vtables = names::list(sections.vtable_names)?;
+        let layout = Layout { texts: names.texts(), functions, vtables, ..Layout::default() };
+        Ok(Module { map, layout: Arc::new(layout), _names: names })
+    }
+}
+
+impl CountMap {
+    /// The map, and the functions without their names. No record may be a stray.
+    pub fn new(
+        records: impl ExactSizeIterator<Item = RawRecord>,
+        header: &RawHeader,
+        sections: &Sections<'_>,
+    ) -> Result<(CountMap, Vec<Function>)> {
         let (width, stamp) = (header.counter_bytes(), stamp_counters(header));
         let (mut counters, mut bitmaps) = (Vec::new(), Vec::new());
         let mut functions = Vec::with_capacity(records.len());
         let mut last = Function::default();
         let keeps_records = stamp > 0 || !sections.uniform_counters.is_empty();
-        let (mut kept, mut with_sites, mut finder) = (Vec::new(), Vec::new(), names.finder());
+        let (mut kept, mut with_sites) = (Vec::new(), Vec::new());
         for record in records {
-            let name = finder.find(record.name_hash).ok_or_else(|| {
-                sections.names.expected(format_args!(
-                    "a name with the hash {:#018x}, which a function has",
-                    record.name_hash
-                ))
-            })?;
             last = Function {
-                name,
                 hash: record.hash,
                 counters: span(last.counters.range().end, record.counters as usize - stamp)?,
                 bitmap: span(last.bitmap.range().end, record.bitmap_bytes as usize)?,
                 sites: record.sites.map(u32::from),
-                is_marked: false,
+                ..Function::default()
             };
             let [to, bits] = [last.counters.range(), last.bitmap.range()];
             Run {
@@ -99,34 +118,20 @@ impl Module {
                 with_sites.push((functions.len() as u32, record.sites));
             }
             if keeps_records {
-                kept.push(record);
+                kept.push((record, last.counters));
             }
             functions.push(last);
         }
-
         let used = last.counters.range().end * width + last.bitmap.range().end;
         if used
             > MOST_SHARING * (sections.counters.rest().len() + sections.bitmap.len()) + (1 << 20)
         {
             return Err(sections.records.expected("functions with counters of their own"));
         }
-        let layout = Layout {
-            texts: names.texts(),
-            functions,
-            vtables: names::list(sections.vtable_names)?,
-            ..Layout::default()
-        };
-        Ok(Module {
-            records: kept,
-            with_sites,
-            layout: Arc::new(layout),
-            counters,
-            bitmaps,
-            _names: names,
-        })
+        Ok((CountMap { records: kept, with_sites, counters, bitmaps }, functions))
     }
 
-    /// The counts of one profile, without its values.
+    /// The counts of one profile, without its layout and values.
     pub fn part(&self, header: &RawHeader, sections: &Sections<'_>) -> Result<Part> {
         let (bytes, order) = (sections.counters.rest(), header.machine.order);
         let mut counts =
@@ -156,21 +161,19 @@ impl Module {
         }
         let bitmaps = self.bitmaps.iter().map(|run| &sections.bitmap[run.from..][..run.length]);
         let mut part = Part {
-            layout: self.layout.clone(),
             counts,
             count_bound,
             bitmaps: bitmaps.collect::<Vec<_>>().concat(),
             ..Part::default()
         };
         if !sections.uniform_counters.is_empty() {
-            let uniformity = |(index, record): (usize, &RawRecord)| {
+            let uniformity = |(index, (record, counters)): (usize, &(RawRecord, Span))| {
                 let uniform = sections.uniform_counters[record.offsets[2] as usize..]
                     .as_chunks()
                     .0
                     .iter()
                     .skip(stamp_counters(header));
-                let pairs =
-                    part.counts[self.layout.functions[index].counters.range()].iter().zip(uniform);
+                let pairs = part.counts[counters.range()].iter().zip(uniform);
                 let divergent = pairs
                     .map(|(count, &uniform)| count.saturating_sub(order.u64(uniform)))
                     .collect();
@@ -188,7 +191,7 @@ impl Module {
         sections: &Sections<'_>,
     ) -> impl Iterator<Item = (u64, u64)> {
         let stamped = if header.flags.has(Flag::TEMPORAL) { &self.records[..] } else { &[] };
-        let stamp = |record: &RawRecord| {
+        let stamp = |(record, _): &(RawRecord, Span)| {
             let time = header
                 .machine
                 .order
