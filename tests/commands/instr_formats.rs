@@ -275,3 +275,14 @@ fn the_summary_says_how_much_was_reached_in_each_instrumentation() {
     assert_eq!(found["context_sensitive"]["total"], 7);
     assert_says(&dir.ok("prof-summarize fe"), &["front_end", " 107\n"]);
 }
+
+#[test]
+fn indexed_files_that_differ_only_in_a_name_are_not_taken_for_one_binarys() {
+    let scratch = Scratch::with(&[("f.txt", "f\n7\n1\n1\n"), ("g.txt", "g\n7\n1\n10\n")]);
+    scratch.ok("prof-encode f.txt -o f.profdata && prof-encode g.txt -o g.profdata");
+    let inputs =
+        ["f", "f", "g", "f", "g", "g", "g"].map(|name| format!("{name}.profdata")).join(" ");
+    let merged = scratch.json(&format!("prof-merge -j 1 {inputs} | prof-json"))["functions"].take();
+    let counts = |index: usize| (&merged[index]["name"], &merged[index]["counts"]);
+    assert_eq!([counts(0), counts(1)], [(&json!("f"), &json!([3])), (&json!("g"), &json!([40]))]);
+}

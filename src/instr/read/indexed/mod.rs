@@ -44,10 +44,11 @@ pub(super) fn read(source: &Source, session: &Session) -> Result<InstrProfile> {
     let header = opening.header()?;
     let threads = parallel::jobs().min(file.len().div_ceil(STRETCH_BYTES));
     // A wrong hash table must not decide the outcome, so a failure is left to a plain walk.
-    let split = (threads > 1).then(|| parts(&opening, file, &opening.stretches(threads)?));
-    let mut parts =
-        split.and_then(Result::ok).map_or_else(|| parts(&opening, file, &[opening.entries]), Ok)?;
-    parts.iter_mut().for_each(|part| part.layout = shared(&part.layout, session));
+    let split = (threads > 1).then(|| parts(&opening, file, &opening.stretches(threads)?, session));
+    let parts = split
+        .and_then(Result::ok)
+        .map_or_else(|| parts(&opening, file, &[opening.entries], session), Ok)?;
+
     let header = Header { label: Label::of_indexed(opening.version, &parts), ..header };
     let stored = Some(Stored { file: file.clone(), summaries: opening.summaries });
     Ok(InstrProfile {
@@ -58,7 +59,14 @@ pub(super) fn read(source: &Source, session: &Session) -> Result<InstrProfile> {
 }
 
 /// Reads each of `stretches` as a part, on a thread of its own.
-fn parts<'a>(opening: &Opening<'a>, file: &Bytes, stretches: &[Cursor<'a>]) -> Result<Vec<Part>> {
+fn parts<'a>(
+    opening: &Opening<'a>,
+    file: &Bytes,
+    stretches: &[Cursor<'a>],
+    session: &Session,
+) -> Result<Vec<Part>> {
+    let recent = session.memory::<Recent<Arc<Layout>>>();
+    let claims = (opening.table()?.1, opening.summaries.first().map(StoredSummary::counters));
     let read = |(index, &stretch): (usize, &Cursor<'a>)| {
         // What the file claims counts only as far as it has the bytes for it.
         let room = |claim: fn(&StoredSummary) -> u64, bytes_each| {
@@ -70,33 +78,41 @@ fn parts<'a>(opening: &Opening<'a>, file: &Bytes, stretches: &[Cursor<'a>]) -> R
             room(StoredSummary::functions, 32),
             room(StoredSummary::counters, 8),
         );
+        // Names are compared with the likeliest layout's while they are in the cache.
+        let fingerprint = (claims, index, stretches.len());
+        let mut likeliest = recent.find(fingerprint, |_| true);
         let names = opening.walk(stretch, |_, entry| {
             entry.decode(opening.version, &mut builder, |builder, hash| {
+                likeliest.take_if(|known| {
+                    let function = known.functions.get(builder.index() as usize);
+                    function.is_none_or(|function| known.name(function) != entry.name)
+                });
                 builder.close(entry.name, hash)
             })
         })?;
         let is_last = index + 1 == stretches.len();
-        Ok((builder.finish(if is_last { opening.vtables()? } else { NameList::default() }), names))
+        let part = builder.finish(if is_last { opening.vtables()? } else { NameList::default() });
+        // With an earlier file's layout, a merge has a plan for this part.
+        let known = recent.find(fingerprint, |known| {
+            let has_its_names =
+                likeliest.as_ref().is_some_and(|likeliest| Arc::ptr_eq(&**likeliest, known));
+            are_same(known, &part.layout, has_its_names)
+        });
+        let layout =
+            Arc::clone(&*known.unwrap_or_else(|| recent.keep(fingerprint, part.layout.clone())));
+        Ok((Part { layout, ..part }, names))
     };
     let (parts, names): (_, Vec<u64>) =
         parallel::map(stretches.iter().enumerate(), read)?.into_iter().unzip();
     opening.check_names(names.iter().sum()).map(|()| parts)
 }
 
-/// An earlier file's layout if it is the same as this one, so that a merge has a plan for it.
-fn shared(layout: &Arc<Layout>, session: &Session) -> Arc<Layout> {
-    let recent = session.memory::<Recent<Arc<Layout>>>();
-    let fingerprint =
-        (layout.functions.len(), layout.functions.last().map(|last| last.counters.start));
-    let is_same = |known: &Arc<Layout>| {
-        known.functions.len() == layout.functions.len()
-            && known.vtables.iter().eq(layout.vtables.iter())
-            && known.functions.iter().zip(&layout.functions).all(|(a, b)| {
-                *a == Function { name: a.name, ..*b } && known.name(a) == layout.name(b)
-            })
-    };
-    let found = recent.find(fingerprint, is_same);
-    Arc::clone(&found.unwrap_or_else(|| recent.keep(fingerprint, layout.clone())))
+fn are_same(known: &Layout, new: &Layout, has_its_names: bool) -> bool {
+    known.functions.len() == new.functions.len()
+        && known.vtables.iter().eq(new.vtables.iter())
+        && known.functions.iter().zip(&new.functions).all(|(a, b)| {
+            *a == Function { name: a.name, ..*b } && (has_its_names || known.name(a) == new.name(b))
+        })
 }
 
 /// The names that `file` lists under a hash that `is_wanted`. Their true hashes may be others.
