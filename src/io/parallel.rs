@@ -187,10 +187,10 @@ pub fn map_slice<Item: Sync, Done: Send>(
     runs.expect("the work cannot fail").into_iter().flatten().collect()
 }
 
-/// Has `work`, which is quick, change each of `items`.
-pub fn for_each_mut<Item: Send>(items: &mut [Item], work: impl Fn(&mut Item) + Sync) {
-    let done = gather(items.chunks_mut(1024), |(): &mut (), run| {
-        run.iter_mut().for_each(&work);
+/// Runs `work`, which cannot fail, on every item.
+pub fn for_each<Item>(items: impl Iterator<Item = Item> + Send, work: impl Fn(Item) + Sync) {
+    let done = gather(items, |(): &mut (), item| {
+        work(item);
         Ok(())
     });
     debug_assert!(done.is_ok());
@@ -246,11 +246,7 @@ pub fn sort_by_key<T: Send, Key: Ord>(items: &mut [T], key: impl Fn(&T) -> Key +
     }
     // The stable sort finds the sorted pieces and only merges them.
     let pieces = items.chunks_mut(items.len().div_ceil(jobs()));
-    let sorted = gather(pieces, |(): &mut (), piece| {
-        piece.sort_unstable_by_key(&key);
-        Ok(())
-    });
-    debug_assert!(sorted.is_ok());
+    for_each(pieces, |piece| piece.sort_unstable_by_key(&key));
     items.sort_by_key(key);
 }
 

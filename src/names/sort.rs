@@ -34,13 +34,11 @@ pub fn sorted_by_name<'a, Tie: Ord>(
     let sizes = Vec::from_iter(groups.as_slice().iter().map(|(group, _)| group.len()));
     let batches = parallel::batches(sizes.into_iter(), 4096)
         .map(|batch| Vec::from_iter(groups.by_ref().take(batch.len())));
-    let sorted = parallel::gather(batches, |(): &mut (), groups| {
+    parallel::for_each(batches, |groups| {
         for (group, depth) in cut(groups, 8, name, tie) {
             group.sort_unstable_by_key(|&(_, index)| (&name(index)[depth..], tie(index)));
         }
-        Ok(())
     });
-    debug_assert!(sorted.is_ok());
     keys.into_iter().map(|(_, index)| index).collect()
 }
 

@@ -127,10 +127,12 @@ impl Sum {
             *end += 1;
         }
         let functions = rows.chunk_by_mut(|a, b| table.owner(&a.0) == table.owner(&b.0));
-        parallel::for_each_mut(&mut Vec::from_iter(functions), |rows| {
-            rows.sort_unstable_by_key(|(edge, _)| {
-                (edge.offsets[0], edge.names[1], edge.offsets[1], edge.kinds, edge.names[0])
-            })
+        parallel::for_each(Vec::from_iter(functions).chunks_mut(1024), |functions| {
+            for rows in functions {
+                rows.sort_unstable_by_key(|(edge, _)| {
+                    (edge.offsets[0], edge.names[1], edge.offsets[1], edge.kinds, edge.names[0])
+                });
+            }
         });
         Table { rows, ..table }
     }

@@ -15,7 +15,6 @@ use crate::distribution::{LLVM_CUTOFFS, MILLION};
 use crate::error::Result;
 use crate::instr::{Flag, INDEXED, Scan, Statistics, TEXT, Targets, put_text_record};
 use crate::io::{Sink, parallel};
-
 use crate::text::{Append, hex_digits};
 
 pub(super) const OPTIONS: Table = &[
@@ -155,7 +154,7 @@ fn put_summary<'a>(
     }
     if request.lists_hot {
         let hot = threshold(options, "hot", |cutoff| Ok(counters.threshold(cutoff)))?;
-        let mut ranked = found.warm;
+        let mut ranked = found.reached;
         ranked.extend(if hot == 0 { request.idle(scan)? } else { Vec::new() });
         put_hot(ranked, hot, text);
     }

@@ -48,7 +48,7 @@ pub(super) struct Findings<'a> {
     pub below: u64,
     pub hottest: Leaders<Ranked<'a>>,
     /// The functions that ran, if the hot ones are to be listed.
-    pub warm: Vec<Ranked<'a>>,
+    pub reached: Vec<Ranked<'a>>,
     pub sites: SiteSizes,
 }
 
@@ -138,7 +138,7 @@ impl<'a> Request<'a> {
                 if (self.top > 0 || self.lists_hot) && self.is_ranked(record) {
                     let ranked = (Reverse(largest(record)), spot);
                     found.hottest.offer(ranked, self.top);
-                    found.warm.extend((self.lists_hot && ranked.0.0 > 0).then_some(ranked));
+                    found.reached.extend((self.lists_hot && ranked.0.0 > 0).then_some(ranked));
                 }
                 if is_shown {
                     found.shown += 1;
@@ -153,7 +153,7 @@ impl<'a> Request<'a> {
             all.shown += found.shown;
             all.below += found.below;
             all.hottest.absorb(found.hottest);
-            all.warm.extend(found.warm);
+            all.reached.extend(found.reached);
             all.sites.absorb(found.sites);
         }
         Ok(Survey { statistics: Statistics::join(tallies), found: all, chosen })

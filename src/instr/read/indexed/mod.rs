@@ -48,7 +48,6 @@ pub(super) fn read(source: &Source, session: &Session) -> Result<InstrProfile> {
     let parts = split
         .and_then(Result::ok)
         .map_or_else(|| parts(&opening, file, &[opening.entries], session), Ok)?;
-
     let header = Header { label: Label::of_indexed(opening.version, &parts), ..header };
     let stored = Some(Stored { file: file.clone(), summaries: opening.summaries });
     Ok(InstrProfile {
